@@ -1,0 +1,3 @@
+from calfit_host.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,35 @@
+"""The files that make up the library on a board."""
+
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import mpy_cross
+
+import calfit
+
+ROOT = Path(calfit.__file__).parent
+
+
+def sources() -> dict[str, bytes]:
+    """Every source file, by its path below a board's `lib`."""
+    return {
+        path.relative_to(ROOT.parent).as_posix(): path.read_bytes()
+        for path in sorted(ROOT.rglob("*.py"))
+    }
+
+
+@cache
+def compiled(arch: str) -> dict[str, bytes]:
+    """The `.mpy` files for an architecture, by their paths below a board's `lib`."""
+    files = {}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "out.mpy")
+        for name in sources():
+            if "/kernel/rp2040/" in name and arch != "armv6m":
+                continue
+            command = [mpy_cross.mpy_cross, f"-march={arch}", "-s", name, "-o", output]
+            subprocess.run([*command, ROOT.parent / name], check=True)
+            files[name.removesuffix(".py") + ".mpy"] = output.read_bytes()
+    return files

@@ -1,0 +1,63 @@
+"""A stock MicroPython image on an emulated Raspberry Pi Pico."""
+
+import dataclasses
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+from littlefs import LittleFS
+from rp2040py.boards import BOARDS, FlashLayout
+from rp2040py.device import MicroPythonDevice
+
+from calfit_host.board import library
+
+IMAGE = Path(
+    os.environ.get("CALFIT_PICO_IMAGE")
+    or platformdirs.user_cache_path("calfit") / "RPI_PICO-20250415-v1.25.0.uf2"
+)
+NO_IMAGE = f"no MicroPython image at {IMAGE}: run `make pico-image`, or set CALFIT_PICO_IMAGE"
+LAYOUT = FlashLayout(fs_start=0xA0000, fs_blockcount=352, fs_blocksize=4096)
+
+
+def installed_library():
+    return {f"lib/{name}": data for name, data in library.compiled("armv6m").items()}
+
+
+def filesystem_image(files):
+    filesystem = LittleFS(
+        block_size=LAYOUT.fs_blocksize,
+        block_count=LAYOUT.fs_blockcount,
+        prog_size=256,
+        disk_version=0x20000,
+    )
+    for name, data in files.items():
+        filesystem.makedirs(f"/{Path(name).parent}".removesuffix("."), exist_ok=True)
+        with filesystem.open(name, "wb") as file:
+            file.write(data)
+    filesystem.unmount()
+    return bytes(filesystem.context.buffer)
+
+
+class Pico:
+    """Boots with `files` (path -> bytes) in flash. The chip runs on a thread of its own."""
+
+    def __init__(self, files):
+        board = dataclasses.replace(BOARDS["pico"], image=IMAGE, layout=LAYOUT)
+        with tempfile.TemporaryDirectory() as folder:
+            image = Path(folder, "littlefs.img")
+            image.write_bytes(filesystem_image(files))
+            self.device = MicroPythonDevice(board=board, filesystem=image)
+        self.device.start_async(60).result()
+
+    def run(self, code, timeout=600):
+        """Run source text through the raw REPL and return what it printed."""
+        output, error = self.device.exec_async(code, timeout).result()
+        assert not error, (output + error).decode()
+        return output.decode().replace("\r\n", "\n")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.device.stop()
