@@ -8,8 +8,10 @@ from pathlib import Path
 import mpy_cross
 
 import calfit
+import calfit_agent
 
 ROOT = Path(calfit.__file__).parent
+AGENT = Path(calfit_agent.__file__).parent
 
 
 def sources() -> dict[str, bytes]:
