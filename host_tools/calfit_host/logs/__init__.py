@@ -1,0 +1,10 @@
+"""Reads logs as people save them.
+
+`source` gives lines, `rows` splits them, `layout` finds the table, `log` describes its columns,
+`values` parses the chosen ones and `selection` makes `Samples` of them. Only the options are
+imported here, since `--help` must not wait for numpy.
+"""
+
+from calfit_host.logs.options import add_arguments, samples_from
+
+__all__ = ["add_arguments", "samples_from"]

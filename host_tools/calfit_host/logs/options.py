@@ -1,0 +1,103 @@
+"""The command-line options that every command which reads a log shares."""
+
+import argparse
+import math
+import re
+from typing import TYPE_CHECKING
+
+from calfit_host.errors import UserError
+from calfit_host.logs.rows import SEPARATORS
+
+if TYPE_CHECKING:
+    from calfit_host.logs.samples import Samples
+    from calfit_host.logs.source import Source
+
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The command adds the log's own argument, since for some it is optional."""
+    add = parser.add_argument_group("reading the log").add_argument
+    add("-x", metavar="COLS", help="input columns: names or positions from 1, between commas")
+    add("-y", metavar="COLS", help="output columns (default: the last column of numbers)")
+    add("--weights", metavar="COL", help="column of sample weights")
+    add(
+        "--missing",
+        metavar="CODE",
+        action="append",
+        default=[],
+        help="a value that stands for a missing one, such as -200; may be repeated",
+    )
+    add(
+        "--label",
+        metavar="NAME=VALUES",
+        type=_label,
+        action="append",
+        help="the references for rows with this label, such as x_up=9.81,0,0; may be repeated",
+    )
+    add("--y-log", metavar="FILE", help="take the outputs from this log, row for row")
+    add("--wide", action="store_true", help="each column is headed by its reference: 0g, 100g")
+    add("--y-scale", metavar="K", type=finite, default=1.0, help="multiply the outputs by K")
+    add("--lines", metavar="A-B", type=_line_range, help="use only these lines: 2-337, or 338-")
+    add("--header", metavar="LINE", type=int, help="the line that names the columns; 0 for none")
+    add("--separator", choices=SEPARATORS, help="what lies between cells (default: detected)")
+    add("--decimal", choices=_DECIMAL_MARKS, help="the decimal mark (default: detected)")
+    add("--sheet", metavar="NAME", help="worksheet of an xlsx file (default: the first in use)")
+
+
+def samples_from(
+    args: argparse.Namespace, source: "Source | None" = None, *, has_output: bool = True
+) -> "Samples":
+    """Reads `args.log` as the options say. Pass its `source` if that has been read already."""
+    from calfit_host.logs.log import read_log
+    from calfit_host.logs.selection import select_samples
+    from calfit_host.output.progress import progress_bar
+
+    labels = None if args.label is None else dict(args.label)
+    if labels is not None and len(labels) < len(args.label):
+        raise UserError("a --label is given twice; give each once")
+    decimal = _DECIMAL_MARKS.get(args.decimal)
+    log = read_log(
+        source or args.log,
+        separator=SEPARATORS.get(args.separator),
+        decimal=decimal,
+        header_line=args.header,
+        sheet=args.sheet,
+    )
+    with progress_bar("Reading") as progress:
+        return select_samples(
+            log,
+            args.x,
+            args.y,
+            weights=args.weights,
+            missing=args.missing,
+            lines=args.lines,
+            labels=labels,
+            y_log=read_log(args.y_log, decimal=decimal) if args.y_log else None,
+            wide=args.wide,
+            y_scale=args.y_scale,
+            has_output=has_output,
+            progress=progress,
+        )
+
+
+def finite(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number")
+
+
+def _label(text: str) -> tuple[str, tuple[float, ...]]:
+    name, _, values = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form x_up=9.81,0,0")
+    return name, tuple(map(finite, values.split(",")))
+
+
+def _line_range(text: str) -> range:
+    if not (match := re.fullmatch(r"(\d*)-(\d*)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range such as 2-337, or 338-")
+    return range(int(match[1] or 1), int(match[2] or 2**31) + 1)

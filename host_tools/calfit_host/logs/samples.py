@@ -1,0 +1,39 @@
+"""The numbers that a fit is made from, and where each came from."""
+
+from dataclasses import dataclass, field, replace
+
+from calfit_host.arrays import Floats, Ints, Mask
+from calfit_host.wording import count_of, on_lines
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    x: Floats = field(repr=False)  # a row a sample, a column an input
+    y: Floats = field(repr=False)  # a column an output; none for a log with no reference
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    lines: Ints = field(repr=False)  # each sample's line in the log
+    weights: Floats | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()  # sentences on what was chosen and skipped
+    source: str = "the samples"
+    sha256: str = ""
+    skipped: int = 0  # rows of data that were left out
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, rows: Mask | Ints | slice) -> "Samples":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(
+            self, x=self.x[rows], y=self.y[rows], lines=self.lines[rows], weights=weights
+        )
+
+    def without(self, rows: Mask, reason: str) -> "Samples":
+        """Drops the marked rows, and notes how many they were, where, and why."""
+        dropped = self.lines[rows]
+        if not len(dropped):
+            return self
+        note = f"Skipped {count_of(len(dropped), 'row')} {reason} ({on_lines(dropped)})."
+        return replace(
+            self.take(~rows), notes=(*self.notes, note), skipped=self.skipped + len(dropped)
+        )
