@@ -1,0 +1,267 @@
+"""The log reader gives the same numbers however a log was saved, or says what is wrong."""
+
+import gzip
+import hashlib
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from calfit_host.errors import UserError
+from calfit_host.logs import limits, source
+from calfit_host.logs.log import read_log
+from calfit_host.logs.selection import select_samples
+
+CLEAN = "raw,temp,grams\n1200,21.5,0\n2210,21.75,100.5\n3190,-2.25,200\n4205,22,300.25\n"
+X = [[1200, 21.5], [2210, 21.75], [3190, -2.25], [4205, 22]]
+Y = [[0], [100.5], [200], [300.25]]
+HEADER, *BODY = CLEAN.splitlines()
+ROWS = [line.split(",") for line in BODY]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, x=None, y=None, *, how=None, **options):
+        path = tmp_path / "log"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return select_samples(read_log(path, **how or {}), x, y, **options)
+
+    return read
+
+
+def each_row(template):
+    return "".join(template.format(*row, n=n) + "\n" for n, row in enumerate(ROWS, 1))
+
+
+def workbook(cells):
+    """The least that counts as xlsx. `cells` maps an address to a text or a number."""
+    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    package = "http://schemas.openxmlformats.org/package/2006/relationships"
+    written = "".join(
+        f'<row><c r="{at}" t="inlineStr"><is><t>{value}</t></is></c></row>'
+        if isinstance(value, str)
+        else f'<row><c r="{at}"><v>{value!r}</v></c></row>'
+        for at, value in cells.items()
+    )
+    link = (
+        '<Relationships xmlns="{}"><Relationship Id="r" Type="{}/{}" Target="{}"/></Relationships>'
+    )
+    parts = {
+        "_rels/.rels": link.format(package, office, "officeDocument", "xl/workbook.xml"),
+        "xl/_rels/workbook.xml.rels": link.format(package, office, "worksheet", "worksheets/a.xml"),
+        "xl/workbook.xml": f'<workbook xmlns="{main}" xmlns:r="{office}"><sheets>'
+        '<sheet name="Run" sheetId="1" r:id="r"/></sheets></workbook>',
+        "xl/worksheets/a.xml": f'<worksheet xmlns="{main}"><sheetData>{written}</sheetData>'
+        "</worksheet>",
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
+SHEET = {"A1": "Bench run"} | {
+    f"{letter}{number}": cell if number == 3 else float(cell)
+    for number, row in enumerate([HEADER.split(","), *ROWS], 3)
+    for letter, cell in zip("BCD", row, strict=True)
+}
+BOOT = "ets Jun  8 2016 00:22:57\nrst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\n"
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "aligned": CLEAN.replace(",", "    "),
+    "comma and tab": CLEAN.replace(",", ",\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas between spaces": CLEAN.replace(",", " ").replace(".", ","),
+    "quoted decimal commas": HEADER + "\n" + each_row('"{}","{}","{}"').replace(".", ","),
+    "thousands spaces": CLEAN.replace("1200", "1\u202f200"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"').replace("2210", '"2,210.0"'),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "hexadecimal": CLEAN.replace("1200", "0x4B0"),
+    "units in cells": HEADER + "\n" + each_row("{},{} °C,{}g"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 with no bom": CLEAN.encode("utf-16-le"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "xlsx": workbook(SHEET),
+    "upper case": CLEAN.upper(),
+    "titles": "Load cell, run 3\nRate,50\n\n" + CLEAN,
+    "comments": f"# by Ana\n{HEADER}\n# 1,2,3\n" + each_row("{},{},{}\n// settled"),
+    "commented header": "# " + CLEAN,
+    "units row": f"{HEADER}\ncounts,°C,g\n" + each_row("{},{},{}"),
+    "group row": "sensor,sensor,reference\n" + CLEAN,
+    "repeated header": each_row(HEADER + "\n{},{},{}"),
+    "total row": f"note,{HEADER}\n" + each_row("ok,{},{},{}") + "Total,1,2,3\n",
+    "empty rows and columns": ",raw,,temp,grams,\n" + each_row(",{},,{},{},\n,,,,,"),
+    "id column": f"ID,{HEADER}\n" + each_row("{n},{},{},{}"),
+    "unnamed index": f",{HEADER}\n" + each_row("{n},{},{},{}"),
+    "time column": f"time_ms,{HEADER}\n" + each_row("{n}07,{},{},{}"),
+    "date column": f"when,{HEADER}\n" + each_row("2 Jan 2025 10:0{n},{},{},{}"),
+    "note of two lines": f"{HEADER},note\n" + each_row('{},{},{},"one\ntwo"'),
+    "boot text": BOOT + CLEAN + BOOT,
+    "pairs": BOOT + each_row("raw={} temp={} grams={}\nwifi: connected"),
+    "pairs with colons": each_row("10:00:0{n}.5 -> raw: {}, temp: {}C, grams: {}"),
+    "pairs after noise": b"\xff\x81\x00\xfe\n" + each_row("raw:{},temp:{},grams:{}").encode(),
+    "json lines": each_row('{{"raw": {}, "temp": {}, "grams": {}}}'),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("columns", [(None, None), ("RAW,Temp", "grams")], ids=["chosen", "named"])
+def test_a_resaved_log_gives_the_same_samples(read, form, columns):
+    samples = read(FORMS[form], *columns)
+    assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
+    assert [name.lower() for name in samples.inputs + samples.outputs] == ["raw", "temp", "grams"]
+
+
+@pytest.mark.parametrize("row", ["{},{},{}", "{} {} {}", "({}, {}, {})", "{n};{};{};{}"])
+def test_a_log_needs_no_header(read, row):
+    samples = read(each_row(row))
+    assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
+    assert samples.lines.tolist() == [1, 2, 3, 4]
+
+
+def test_a_windows_code_page_keeps_its_column_names(read):
+    assert read(CLEAN.replace("temp", "T °C").encode("cp1252"), "t °c").inputs == ("T °C",)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=8),
+    st.sampled_from(["{!r}", "{:.3f}", "{:.20e}", "{:+.6G}"]),
+    st.booleans(),
+)
+def test_text_parses_to_exactly_what_python_makes_of_it(values, style, with_gap):
+    texts = [style.format(value) for value in values]
+    content = "a,b\n" + "".join(f"{text},1\n" for text in texts) + with_gap * "n/a,1\n"
+    log = read_log(source.Source("log", "", content.encode()))
+    found = select_samples(log, "a", "b", missing=["none"]).x[:, 0]
+    assert [value.hex() for value in found] == [float(text).hex() for text in texts]
+
+
+REFUSALS = {
+    "word": (CLEAN.replace("21.75", "about 21"), r"line 3, column 2 \(temp\): 'about 21'"),
+    "word in the first row": (each_row("{},{},{}").replace("21.5", "x"), "line 1, column 2: 'x'"),
+    "infinity": (CLEAN.replace("21.75", "inf"), "line 3, column 2"),
+    "overflow": (CLEAN.replace("21.75", "1e999"), "line 3, column 2 .* too large"),
+    "underscore": (CLEAN.replace("21.75", "21_75"), "line 3, column 2"),
+    "spreadsheet error": (CLEAN.replace("2210", "#DIV/0!"), "line 3, column 1"),
+    "mixed units": ("a,b\n1,5g\n2,6g\n3,7kg\n", "line 4, column 2 .*'7kg'"),
+    "ambiguous comma": (CLEAN.replace("2210", '"2,210"'), "line 3, column 1 .* --decimal"),
+    "ambiguous point": ("a;b\n1.200;2,5\n980;3,5\n", "line 2, column 1 .* --decimal"),
+    "unquoted decimal comma": (CLEAN.replace("21.75", "21,75"), "line 3: 4 cells"),
+    "unquoted decimal commas": ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells"),
+    "open quote": (CLEAN.replace("100.5", '"100.5'), "line 3: a quotation mark"),
+    "columns reordered": (CLEAN + "temp,raw,grams\n20,5000,400\n", "line 6: .* change order"),
+    "empty": ("", "no rows of numbers"),
+    "header only": (HEADER, "no rows of numbers"),
+    "one column": ("raw\n1\n2\n", "too few columns"),
+    "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+    "cut xlsx": (workbook(SHEET)[:-30], "not a readable xlsx"),
+    "long line": ("1," * 40_000, "line 1, is over the limit of 65,536 characters"),
+    "many columns": ("1," * 600, "limit of 512 columns"),
+    "many lines": ("\n" * 5_000_001, "limit of 5,000,000 lines"),
+    "sparse sheet": (workbook({"A1": 1, "XFD1048576": 2}), "limit of 20,000,000 cells"),
+}
+
+
+@pytest.mark.parametrize("fault", REFUSALS)
+def test_a_doubtful_log_is_refused_with_the_place_and_cause(read, fault):
+    content, message = REFUSALS[fault]
+    with pytest.raises(UserError, match=message):
+        read(content)
+
+
+def test_a_gzip_file_is_refused_by_its_unpacked_size(read):
+    member = gzip.compress(bytes(2**20))
+    with pytest.raises(UserError, match="unpacked, is over the limit of 268,435,456 bytes"):
+        read(member * (limits.MAX_BYTES // 2**20 + 1))
+
+
+@pytest.mark.parametrize(("decimal", "value"), [(".", 1234), (",", 1.234)])
+def test_a_stated_decimal_mark_settles_an_ambiguous_number(read, decimal, value):
+    assert read("a;b\n1,234;1\n5;2\n", how={"decimal": decimal}).x[0, 0] == value
+
+
+def test_an_unknown_column_lists_the_real_ones(read):
+    with pytest.raises(UserError, match="no column 'mass'; its columns are 1 'raw', 2 'temp', 3"):
+        read(CLEAN, "raw", "mass")
+
+
+def test_a_name_that_two_columns_share_asks_for_a_position(read):
+    with pytest.raises(UserError, match="columns 1 and 2 are each 'raw'"):
+        read(CLEAN.replace("temp", "raw"), "raw")
+
+
+def test_the_choice_and_the_skipped_rows_are_reported(read):
+    content = "id,raw,grams\n1,10,0\n2,,1\nrebooting\n3,30,NaN\n4,40,3\n"
+    samples = read(content)
+    assert samples.notes == (
+        "Chose -x raw -y grams. Left out id (an id or a time).",
+        "Skipped 1 line with no sample (line 4).",
+        "Skipped 2 rows with a missing value (lines 3, 5).",
+    )
+    assert samples.lines.tolist() == [2, 6]
+    assert samples.sha256 == hashlib.sha256(content.encode()).hexdigest()
+
+
+def test_a_named_input_that_counts_up_is_no_id(read):
+    assert read("x,temp,y\n0,20,1\n1,25,3\n2,21,5\n").inputs == ("x", "temp")
+
+
+LINE = "x,y\n" + "".join(f"{x},{2 * x + 1}\n" for x in range(10, 20))
+
+
+@pytest.mark.parametrize("row", ["-999,30", "15,-200", "65535,30"])
+def test_an_unnamed_missing_value_code_is_refused(read, row):
+    with pytest.raises(UserError, match=r"\(line 12\) looks like a missing-value code"):
+        read(LINE + row)
+
+
+def test_a_named_code_is_skipped_in_any_spelling(read):
+    samples = read(LINE + "15,-200.0\n16,ERR\n", missing=[-200, "err"])
+    assert (len(samples), samples.skipped) == (10, 2)
+
+
+def test_a_reading_that_only_looks_like_a_code_is_kept(read):
+    assert len(read(LINE + "-200,-399")) == 11
+    assert len(read(LINE + "15,-200", missing=["none"])) == 11
+
+
+def test_labels_stand_for_references(read):
+    content = "pose,a\nUp,9\nturn,5\ndown,-8\nup,10\n"
+    samples = read(content, labels={"up": [1, 0], "down": [-1, 0]})
+    assert (samples.x.T.tolist(), samples.y[:, 0].tolist()) == ([[9, -8, 10]], [1, -1, 1])
+    assert "Skipped 1 line with another label (line 3)." in samples.notes
+    with pytest.raises(UserError, match="no row is labelled 'left'"):
+        read(content, labels={"up": [1], "left": [0]})
+
+
+def test_outputs_of_a_second_log_stay_paired_across_a_gap(read):
+    references = read_log(source.Source("refs", "", b"v,w\n1,5\n2,6\n3,7\n"))
+    samples = read("a,b\n10,0\n,0\n30,0\n", "a", "v", y_log=references)
+    assert np.hstack([samples.x, samples.y]).tolist() == [[10, 1], [30, 3]]
+    with pytest.raises(UserError, match="has 2 rows and refs has 3"):
+        read("a,b\n10,0\n30,0\n", "a", "v", y_log=references)
+
+
+def test_a_wide_log_has_its_references_in_the_header(read):
+    samples = read("id,0g,2.5 g\n1,10,20\n2,11,\n3,12,22\n", wide=True)
+    assert samples.x[:, 0].tolist() == [10, 11, 12, 20, 22]
+    assert samples.y[:, 0].tolist() == [0, 0, 0, 2.5, 2.5]
+
+
+def test_weights_are_no_input_and_must_not_be_negative(read):
+    samples = read("x,y,w\n1,2,0.5\n2,4,0\n3,6,2\n", weights="w")
+    assert (samples.inputs, samples.weights.tolist()) == (("x",), [0.5, 2])
+    with pytest.raises(UserError, match="line 3: a weight cannot be negative"):
+        read("x,y,w\n1,2,1\n2,4,-1\n", weights="w")
