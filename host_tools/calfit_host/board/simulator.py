@@ -84,20 +84,22 @@ def simulate(port: str) -> Iterator[str]:
         for name, data in library.sources().items():
             Path(lib, name).parent.mkdir(parents=True, exist_ok=True)
             Path(lib, name).write_bytes(data)
-        with serve(Path(home, port.replace(":", "-")), Path(lib)) as device:
+        with _serve(boot_command(Path(home, port.replace(":", "-")), Path(lib))) as device:
             yield device
 
 
-@contextmanager
-def serve(flash: Path, lib: Path) -> Iterator[str]:
-    """Yield the device of a board that has the folder `flash` as `/` and `lib` as `/lib`."""
-    program = micropython()
-    import tty  # not on Windows
-
+def boot_command(flash: Path, lib: Path) -> list[str | Path]:
+    """Starts a board that has the folder `flash` as `/` and the folder `lib` as `/lib`."""
     flash.mkdir(parents=True, exist_ok=True)
     board_id = f"{zlib.crc32(os.fsencode(flash.resolve())):08x}"
     boot = library.AGENT / "simulated.py"
-    command = [program, "-X", f"heapsize={HEAP}", "-i", boot, flash.resolve(), lib, board_id]
+    return [micropython(), "-X", f"heapsize={HEAP}", "-i", boot, flash.resolve(), lib, board_id]
+
+
+@contextmanager
+def _serve(command: list[str | Path]) -> Iterator[str]:
+    import tty  # not on Windows
+
     board_end, host_end = os.openpty()
     stopped, stop = os.pipe()
     tty.setraw(host_end)

@@ -1,0 +1,134 @@
+"""The host's end of the link: calls functions of the agent, each exactly once."""
+
+import ast
+import json
+import re
+import time
+import zlib
+from functools import cache
+from typing import Any
+
+from calfit_agent.link import PAYLOAD, REPLY, REQUEST, decode, encode
+from calfit_host.board.library import AGENT
+from calfit_host.board.repl import PROGRAM_ENDED, GarbledError, Repl
+from calfit_host.errors import UserError
+
+STARTS = 8
+FIRST_RETRY_S = 0.2
+FRAME_PATIENCE_S = 10.0
+CALL_PATIENCE_S = 60.0
+
+# The raw REPL has no checksum, so the program carries its own.
+LAUNCHER = "import binascii\ns={source!r}\nif binascii.crc32(s)=={checksum}:exec(s)"
+
+
+class LinkError(UserError):
+    """The agent has stopped answering."""
+
+
+class BoardError(UserError):
+    """A call raised an exception on the board."""
+
+    def __init__(self, kind: str, text: str) -> None:
+        self.kind, self.text = kind, text
+        super().__init__(_explain(kind, text))
+
+
+def _explain(kind: str, text: str) -> str:
+    if kind == "OSError" and re.match(r"(\[Errno )?28\b", text):
+        return "the board's flash is full: delete files with `mpremote rm`, then try again"
+    if kind == "MemoryError":
+        return "the board ran out of memory: use fewer terms or outputs, or a lighter boot.py"
+    if kind == "CalibrationError":
+        return f"on the board: {text}"
+    return f"on the board: {kind}: {text}"
+
+
+class Link:
+    def __init__(self, repl: Repl) -> None:
+        self._repl = repl
+        self._loaded: set[str] = set()
+        source = agent_source("link")
+        for _ in range(STARTS):
+            self._number, self._heard = 0, b""
+            try:
+                repl.start(LAUNCHER.format(source=source, checksum=zlib.crc32(source)).encode())
+                self._exchange(True, b"", FRAME_PATIENCE_S)
+                return
+            except (GarbledError, LinkError):
+                continue
+        raise LinkError(
+            f"could not start calfit on the board in {STARTS} tries: check the cable, "
+            "and that the board has MicroPython 1.24 or later and a boot.py that ends"
+        )
+
+    def call(self, name: str, *arguments: Any, data: bytes | None = None) -> Any:
+        """Call `module.function` of the agent with JSON arguments, followed by `data` if given."""
+        module, function = name.split(".")
+        if module not in self._loaded:
+            self._request([module, "", []], agent_source(module))
+            self._loaded.add(module)
+        return self._request([module, function, arguments], data)
+
+    def _request(self, header: list[Any], data: bytes | None) -> Any:
+        message = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+        if data is not None:
+            message += b"\n" + data
+        *parts, last = (message[at : at + PAYLOAD] for at in range(0, len(message), PAYLOAD))
+        for part in parts:
+            self._exchange(True, part, FRAME_PATIENCE_S)
+        more, reply = self._exchange(False, last, CALL_PATIENCE_S)
+        while more:
+            more, part = self._exchange(False, b"", FRAME_PATIENCE_S)
+            reply += part
+        kind, body = reply[:1], reply[1:]
+        if kind == b"E":
+            raise BoardError(*json.loads(body))
+        return body if kind == b"B" else json.loads(body)
+
+    def _exchange(self, more: bool, payload: bytes, patience_s: float) -> tuple[bool, bytes]:
+        """Send one frame until its reply comes. The board acts on each number only once."""
+        self._number = (self._number + 1) % 256
+        frame = encode(REQUEST, self._number, more, payload)
+        deadline = time.monotonic() + patience_s
+        retry_at, wait_s = 0.0, FIRST_RETRY_S
+        while (now := time.monotonic()) < deadline:
+            if now >= retry_at:
+                self._repl.send(frame)
+                retry_at, wait_s = now + wait_s, min(2 * wait_s, FRAME_PATIENCE_S / 5)
+            for line in self._lines():
+                if frame.strip() in line:  # only a prompt echoes
+                    raise LinkError("the board reset part-way: check its power and try again")
+                if REPLY in line:
+                    try:
+                        number, follows, reply = decode(REPLY, line)
+                    except ValueError:
+                        retry_at, wait_s = 0.0, FIRST_RETRY_S
+                        continue
+                    if number == self._number:
+                        return follows, reply
+        raise LinkError(
+            f"no sound reply from the board in {patience_s:g} s: it was reset or is stuck, "
+            "or the line is too noisy; check the cable and try again"
+        )
+
+    def _lines(self) -> list[bytes]:
+        self._heard += self._repl.receive()
+        if PROGRAM_ENDED in self._heard:
+            raise LinkError("calfit stopped on the board part-way: run the command again")
+        *lines, self._heard = self._heard.split(b"\n")
+        return lines
+
+
+@cache
+def agent_source(module: str) -> bytes:
+    """A module of the agent without what only people read, which more than halves it."""
+    tree = ast.parse((AGENT / f"{module}.py").read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return re.sub(r"(?m)^( {4})+", lambda indent: indent[0][::4], ast.unparse(tree)).encode()

@@ -1,0 +1,25 @@
+import pytest
+
+from support.relay import Relay
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """Simulated boards, backups and session logs all stay in the test's own folder."""
+    monkeypatch.setenv("CALFIT_SIM_HOME", str(tmp_path / "simulators"))
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path / "data" / name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def relay(tmp_path):
+    """A board with the library installed as source, on a clean line."""
+    with Relay(tmp_path / "board") as board:
+        yield board
+
+
+@pytest.fixture
+def blank(tmp_path):
+    """A board with MicroPython and nothing else."""
+    with Relay(tmp_path / "blank", with_library=False) as board:
+        yield board

@@ -1,0 +1,43 @@
+"""The emulated Pico's USB console as a port that mpremote and `calfit` can open."""
+
+import asyncio
+from contextlib import contextmanager, suppress
+
+from rp2040py.device.repl_runner import InteractiveRepl
+
+from support.pico import Pico
+
+
+@contextmanager
+def served_pico(files, on_output=None):
+    """Yields the Pico, with a `port`. `on_output(pico, data)` sees what it prints, as it does."""
+    clients = []
+
+    def printed(data):
+        if on_output:
+            on_output(pico, bytes(data))
+        if clients:
+            clients[-1].write(bytes(data))
+
+    async def converse(reader, writer):
+        clients.append(writer)
+        with suppress(OSError):
+            while data := await reader.read(4096):
+                console.send(data)
+                while not console.pump():
+                    await asyncio.sleep(0.001)
+        clients.remove(writer)
+        writer.close()
+
+    async def listen():
+        await console.start()
+        return await asyncio.start_server(converse, "127.0.0.1", 0)
+
+    with Pico(files) as pico:
+        console = InteractiveRepl(pico.device.cdc, printed)
+        server = pico.device.simulator.call(listen())
+        pico.port = f"socket://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        try:
+            yield pico
+        finally:
+            pico.device.simulator.schedule_threadsafe(server.close)
