@@ -5,12 +5,12 @@ import re
 import zipfile
 import zlib
 from functools import cache
-from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from calfit_host.errors import UserError
 from calfit_host.logs.limits import MAX_BYTES, MAX_VALUES, require_within
+from calfit_host.logs.numbers import is_number
 from calfit_host.logs.rows import Row
 from calfit_host.logs.source import Source
 
@@ -24,22 +24,22 @@ def read_sheet(source: Source, sheet: str | None) -> tuple[str, list[Row]]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in workbook.sheet_names:
             if sheet is None or sheet.casefold() == name.casefold():
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                if sheet or any(isinstance(cell, float) for row in rows for cell in row):
-                    return name, _as_text(rows)
-        if sheet is None and workbook.sheet_names:  # its numbers may be stored as text
-            rows = workbook.get_sheet_by_index(0).to_python(skip_empty_area=False)
-            return workbook.sheet_names[0], _as_text(rows)
+                rows = _rows_of(workbook, name)
+                if any(is_number(cell) for _, cells in rows for cell in cells):
+                    return name, rows
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UserError(
             f"{source.name} is not a readable xlsx workbook ({error}); save it as xlsx or CSV"
         ) from error
     raise UserError(
-        f"{source.name} has no sheet {sheet!r}; its sheets are {', '.join(workbook.sheet_names)}"
+        f"{source.name} has no sheet{f' {sheet!r}' if sheet else ''} with numbers in it; "
+        f"its sheets are {', '.join(workbook.sheet_names)}"
     )
 
 
-def _as_text(rows: list[list[Any]]) -> list[Row]:
+def _rows_of(workbook: CalamineWorkbook, name: str) -> list[Row]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    rows = sheet.to_python(skip_empty_area=False)
     return [(number, [str(cell) for cell in row]) for number, row in enumerate(rows, 1)]
 
 
