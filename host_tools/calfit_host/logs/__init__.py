@@ -5,6 +5,6 @@
 imported here, since `--help` must not wait for numpy.
 """
 
-from calfit_host.logs.options import add_arguments, samples_from
+from calfit_host.logs.options import add_arguments, given_options, samples_from
 
-__all__ = ["add_arguments", "samples_from"]
+__all__ = ["add_arguments", "given_options", "samples_from"]

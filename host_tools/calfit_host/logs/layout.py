@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from calfit_host.errors import UserError
 from calfit_host.logs.numbers import is_missing, is_number, split_unit
 from calfit_host.logs.rows import Row, is_comment, uncommented
+from calfit_host.wording import printable
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%]?|°.?|deg ?[CF]?|[mkMµμun]?(g|V|A|s|m|N|Pa|Hz|Ω|[oO]hms?)|[mµμun]T"
@@ -36,7 +37,9 @@ def find_layout(head: Sequence[Row], name: str, *, spaced: bool, header_line: in
             raise UserError(f"{name}, line {header_line}, is empty; give --header another line")
     if header:
         line, cells = header
-        return Layout(tuple(" ".join(cell.split()) for cell in cells), numeric, line + 1, True)
+        return Layout(
+            tuple(printable(" ".join(cell.split())) for cell in cells), numeric, line + 1, True
+        )
     while start and _is_flawed_row(rows[start - 1][1], numeric, len(rows[start][1])):
         start -= 1
     return Layout(("",) * width, numeric, rows[start][0], False)

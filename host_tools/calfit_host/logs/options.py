@@ -81,6 +81,15 @@ def samples_from(
         )
 
 
+def given_options(args: argparse.Namespace) -> list[str]:
+    """Those of these options that the user gave."""
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    defaults = vars(parser.parse_args([])).items()
+    names = [name for name, default in defaults if getattr(args, name) != default]
+    return [f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}" for name in names]
+
+
 def finite(text: str) -> float:
     try:
         if math.isfinite(value := float(text)):

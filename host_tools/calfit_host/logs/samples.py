@@ -28,12 +28,13 @@ class Samples:
             self, x=self.x[rows], y=self.y[rows], lines=self.lines[rows], weights=weights
         )
 
+    def noting(self, note: str) -> "Samples":
+        return replace(self, notes=(*self.notes, note))
+
     def without(self, rows: Mask, reason: str) -> "Samples":
         """Drops the marked rows, and notes how many they were, where, and why."""
         dropped = self.lines[rows]
         if not len(dropped):
             return self
         note = f"Skipped {count_of(len(dropped), 'row')} {reason} ({on_lines(dropped)})."
-        return replace(
-            self.take(~rows), notes=(*self.notes, note), skipped=self.skipped + len(dropped)
-        )
+        return replace(self.take(~rows).noting(note), skipped=self.skipped + len(dropped))

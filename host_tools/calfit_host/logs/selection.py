@@ -74,7 +74,7 @@ def _from_columns(
         notes = [_choice(inputs, outputs) + left_out]
     values = read(log, _distinct(log, inputs + weight + outputs))
     y_values = values.table[:, len(inputs + weight) :]
-    return _assemble(log, values, inputs, weight, y_values, [c.name for c in outputs], notes)
+    return _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
 
 
 def _from_two_logs(
@@ -152,6 +152,12 @@ def _choice(inputs: Sequence[Column], outputs: Sequence[Column]) -> str:
     return f"Chose {' '.join(chosen)}."
 
 
+def _names(columns: Sequence[Column]) -> tuple[str, ...]:
+    """A heading that several share gets its position added."""
+    names = [column.name for column in columns]
+    return tuple(f"{c.name}_{c.index + 1}" if names.count(c.name) > 1 else c.name for c in columns)
+
+
 def _distinct(log: Log, columns: list[Column]) -> list[Column]:
     for place, column in enumerate(columns):
         if column in columns[:place]:
@@ -172,7 +178,7 @@ def _assemble(
     return Samples(
         x=values.table[:, : len(inputs)],
         y=y,
-        inputs=tuple(column.name for column in inputs),
+        inputs=_names(inputs),
         outputs=tuple(outputs),
         lines=values.lines,
         weights=values.table[:, len(inputs)] if weight else None,

@@ -1,0 +1,148 @@
+"""How good a calibration is: from its rows where the host has them, or else from its sums."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from calfit import Model, recipes
+from calfit_host.analysis.calibration import Calibration
+from calfit_host.analysis.cautions import cautions_on_rows, not_monotonic, out_of_order
+from calfit_host.analysis.check import check_ellipsoid, check_fit
+from calfit_host.analysis.curve import Curve, ranges_of
+from calfit_host.analysis.problem import Problem
+from calfit_host.analysis.uncertainty import Uncertainty
+from calfit_host.arrays import Floats
+from calfit_host.logs.samples import Samples
+
+Figures = list[float | None]  # one for each output, or for each coefficient; None if unknown
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What only the rows can show."""
+
+    calibration: Calibration
+    points: Samples  # for an ellipsoid, every row, with the nearest point of the sphere as y
+    residuals: Floats  # reference minus prediction
+    agreement: float  # with the independent fit, as a share of the span
+    uncertainty: Uncertainty | None = None
+    held_out: str | None = None
+
+    @property
+    def lengthwise(self) -> Floats:
+        """For an ellipsoid: the radius less the length of each corrected reading."""
+        lengths = [
+            np.linalg.norm(y, axis=1) for y in (self.points.y, self.points.y - self.residuals)
+        ]
+        return np.asarray(lengths[0] - lengths[1])
+
+
+@dataclass(frozen=True)
+class Assessment:
+    model: Model
+    samples: int
+    ranges: list[tuple[float, float]]
+    parameters: dict[str, Any]  # a recipe's own
+    cautions: list[str]
+    figures: dict[str, Figures] = field(default_factory=dict)
+    standard_errors: list[Figures] | None = None
+    condition: float | None = None
+    evidence: Evidence | None = None
+
+    @property
+    def recipe(self) -> str:
+        return self.model.basis.fields["recipe"]
+
+
+def assess_model(model: Model) -> Assessment:
+    """For a calibration whose log is not at hand."""
+    assessment = _outline(model)
+    if assessment.recipe == "ellipsoid":
+        return assessment
+    statistics = model.statistics()
+    names = ("rmse", "residual_error", "r2", "adjusted_r2")
+    assessment = replace(assessment, figures={name: getattr(statistics, name) for name in names})
+    if "solved" in model.notes:
+        return assessment
+    errors, condition = statistics.standard_errors(), statistics.condition()
+    return replace(assessment, standard_errors=errors, condition=condition)
+
+
+def assess(calibration: Calibration) -> Assessment:
+    """Raises UserError unless an independent fit agrees with the model."""
+    model = calibration.model
+    outline = _outline(model)
+    if outline.recipe == "ellipsoid":
+        return _assess_ellipsoid(calibration, outline)
+    problem = Problem.of(calibration)
+    agreement, points = check_fit(model, problem), problem.points
+    residuals = points.y - problem.curve.predict(points.x)
+    uncertainty, held_out = Uncertainty.of(problem), problem.held_out_rmse()
+    figures = _figures(points, residuals, problem.freedom, problem.remembered, model)
+    figures["held_out_rmse"] = _known(held_out, len(points.outputs))
+    folds = None if held_out is None else problem.folds.description
+    whole = problem.triangles.whole
+    return replace(
+        outline,
+        cautions=(outline.cautions or out_of_order(points)) + cautions_on_rows(problem, residuals),
+        figures=figures,
+        standard_errors=uncertainty.of_coefficients(model).tolist() if uncertainty else None,
+        condition=None if problem.components else whole.condition(problem.penalties(whole)),
+        evidence=Evidence(calibration, points, residuals, agreement, uncertainty, folds),
+    )
+
+
+def _outline(model: Model) -> Assessment:
+    ranges, recipe = ranges_of(model), model.basis.fields["recipe"]
+    describe = getattr(recipes.find(recipe), "parameters", None) if recipe else None
+    return Assessment(
+        model,
+        samples=model.memory.count(model.record.samples),
+        ranges=ranges,
+        parameters=describe(model) if describe else {},
+        cautions=list(not_monotonic(Curve.of(model), ranges)),
+    )
+
+
+def _assess_ellipsoid(calibration: Calibration, outline: Assessment) -> Assessment:
+    model, radius = calibration.model, outline.parameters["radius"]
+    agreement = check_ellipsoid(calibration, radius)
+    corrected = Curve.of(model).predict(calibration.rows.x)
+    lengths = np.linalg.norm(corrected, axis=1, keepdims=True)
+    on_sphere = corrected * radius / np.maximum(lengths, 1e-300)
+    points = replace(calibration.rows, y=on_sphere, outputs=calibration.rows.inputs)
+    residuals = on_sphere - corrected
+    figures = _figures(points, residuals, 0, len(points), model)
+    return replace(
+        outline,
+        parameters=outline.parameters | {"spread": float(lengths.std() / lengths.mean())},
+        figures={name: figures[name] for name in ("rmse", "r2")},
+        evidence=Evidence(calibration, points, residuals, agreement),
+    )
+
+
+@np.errstate(all="ignore")
+def _figures(
+    points: Samples, residuals: Floats, freedom: float, count: float, model: Model
+) -> dict[str, Figures]:
+    """Without an intercept, R² compares with zero and not with the mean."""
+    weights, intercept, outputs = points.weights, model.basis.intercept, residuals.shape[1]
+    mean_square = np.average(residuals**2, axis=0, weights=weights)
+    centre = np.average(points.y, axis=0, weights=weights) * intercept
+    unexplained = mean_square / np.average((points.y - centre) ** 2, axis=0, weights=weights)
+    total = len(points) if weights is None else weights.sum()
+    spare = np.float64(freedom if freedom > 0 else np.nan)
+    figures = {
+        "rmse": np.sqrt(mean_square),
+        "residual_error": np.sqrt(mean_square * total / spare),
+        "r2": 1 - unexplained,
+        "adjusted_r2": 1 - unexplained * (count - intercept) / spare,
+    }
+    return {name: _known(values, outputs) for name, values in figures.items()}
+
+
+def _known(values: Floats | None, count: int) -> Figures:
+    if values is None:
+        return [None] * count
+    return [float(value) if np.isfinite(value) else None for value in values]

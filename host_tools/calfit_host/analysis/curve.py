@@ -1,0 +1,147 @@
+"""A model as plain arrays in its shifted basis, evaluated with numpy over many rows at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfit import Fit, Model
+from calfit.basis import Basis
+from calfit.functions import parse_variable
+from calfit_host.arrays import Floats, Mask
+
+_BLOCK_ROWS = 32_768
+_PROBES = 8192
+
+
+def blocks(count: int) -> Iterator[slice]:
+    """Work on a large log goes a block at a time, so that its terms are never all in memory."""
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS))
+
+
+def read_cells(holder: Model | Fit, cells: range) -> Floats:
+    return np.array(holder.memory.cells[cells.start : cells.stop], dtype=float)
+
+
+def ranges_of(model: Model) -> list[tuple[float, float]]:
+    """The lowest and highest value of each input that the model was calibrated at."""
+    inputs, record = len(model.basis.inputs), model.record
+    lows, highs = (
+        read_cells(model, cells[:inputs]).tolist() for cells in (record.low, record.high)
+    )
+    return list(zip(lows, highs, strict=True))
+
+
+def probes(ranges: list[tuple[float, float]]) -> Floats:
+    """Inputs all over the ranges, the same each time. Some lie on the edges and corners."""
+    shares = np.random.default_rng(0).uniform(-0.25, 1.25, (_PROBES, len(ranges))).clip(0, 1)
+    lows, highs = np.transpose(ranges)
+    return np.asarray(lows * (1 - shares) + highs * shares)
+
+
+def output_offset(basis: Basis) -> float:
+    """The constant in a transform such as `1/(y+273.15)`."""
+    return float(basis.transform[4:-1] or 0) if basis.transform.startswith("1/") else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    basis: Basis
+    origins: Floats  # of the variables
+    term_origins: Floats
+    output_origins: Floats
+    coefficients: Floats  # 1 + terms by outputs; the first row is zero without an intercept
+
+    @classmethod
+    def of(cls, model: Model) -> "Curve":
+        basis, record = model.basis, model.record
+        coefficients = np.zeros((1 + len(basis.terms), len(basis.outputs)))
+        solved = [read_cells(model, cells) for cells in record.coefficients]
+        coefficients[1 - basis.intercept :] = np.transpose(solved)
+        origins = (record.origins, record.term_origins, record.output_origins)
+        variables, terms, outputs = (read_cells(model, cells) for cells in origins)
+        return cls(basis, variables, terms, outputs, coefficients)
+
+    @classmethod
+    def unsolved(cls, basis: Basis, centre: Floats | None = None) -> "Curve":
+        """Shifted to the inputs' `centre`, or else with the terms just as the user wrote them."""
+        origins = np.zeros(len(basis.variables))
+        if centre is not None:
+            origins[basis.shifted] = _variables(basis, centre[None])[0, basis.shifted]
+        terms, outputs = len(basis.terms), len(basis.outputs)
+        zeros = np.zeros((1 + terms, outputs))
+        return cls(basis, origins, np.zeros(terms), np.zeros(outputs), zeros)
+
+    def plain(self) -> dict[str, object]:
+        """As lists, for JSON."""
+        return {
+            "variables": self.basis.variables,
+            "origins": self.origins.tolist(),
+            "terms": self.basis.terms,
+            "term_origins": self.term_origins.tolist(),
+            "coefficients": self.coefficients.T.tolist(),
+            "output_origins": self.output_origins.tolist(),
+        }
+
+    def variables(self, x: Floats) -> Floats:
+        return _variables(self.basis, x) - self.origins
+
+    @np.errstate(all="ignore")
+    def terms(self, x: Floats) -> Floats:
+        shifted = self.variables(x)
+        products = [shifted[:, term].prod(axis=1) for term in self.basis.terms]
+        return np.asarray(np.column_stack(products) - self.term_origins)
+
+    @np.errstate(all="ignore")
+    def targets(self, y: Floats) -> Floats:
+        """The outputs as they are fitted: transformed, then shifted."""
+        if self.basis.transform:
+            y = (
+                np.log(y)
+                if self.basis.transform == "log(y)"
+                else 1 / (y + output_offset(self.basis))
+            )
+        return y - self.output_origins
+
+    @np.errstate(all="ignore")
+    def outputs(self, targets: Floats) -> Floats:
+        """The inverse of `targets`."""
+        y = targets + self.output_origins
+        if not self.basis.transform:
+            return y
+        return np.exp(y) if self.basis.transform == "log(y)" else 1 / y - output_offset(self.basis)
+
+    @np.errstate(all="ignore")
+    def predict_targets(self, x: Floats) -> Floats:
+        result = np.empty((len(x), len(self.output_origins)))
+        for rows in blocks(len(x)):
+            result[rows] = self.coefficients[0] + self.terms(x[rows]) @ self.coefficients[1:]
+        return result
+
+    def predict(self, x: Floats) -> Floats:
+        return self.outputs(self.predict_targets(x))
+
+    def defined_at(self, x: Floats, y: Floats) -> Mask:
+        """False for a row that asks for the logarithm of zero, or the like."""
+        defined = np.empty(len(x), dtype=bool)
+        for rows in blocks(len(x)):
+            values = np.hstack([self.terms(x[rows]), self.targets(y[rows])])
+            defined[rows] = np.isfinite(values).all(axis=1)
+        return defined
+
+
+@np.errstate(all="ignore")
+def _variables(basis: Basis, x: Floats) -> Floats:
+    columns = list(x.T)
+    for text in basis.variables[len(columns) :]:
+        function, number, written = parse_variable(text)
+        value, constant = x[:, number], float(written or 1)
+        if function == "1/":
+            columns.append(1 / value)
+        elif function == "step":
+            columns.append(value >= constant)
+        elif function == "hinge":
+            columns.append(np.maximum(value - constant, 0))
+        else:
+            columns.append(np.log(value / constant))
+    return np.column_stack(columns)

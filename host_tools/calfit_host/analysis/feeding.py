@@ -1,0 +1,96 @@
+"""Runs the firmware's own `Fit` over a log's rows, and follows what it makes of them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from calfit import Fit
+from calfit_host.analysis.curve import Curve, blocks
+from calfit_host.analysis.settings import Settings
+from calfit_host.errors import UserError
+from calfit_host.logs.samples import Samples
+from calfit_host.output.progress import progress_bar
+from calfit_host.wording import on_lines
+
+_REJECTED = {
+    "adc": "clipped at a rail of the ADC",
+    "rp2040-adc": "clipped at a rail of the ADC",
+    "ellipsoid": "too near the last one kept",
+}
+
+
+def empty_fit(settings: Settings, samples: Samples) -> Fit:
+    """The host knows the inputs' ranges beforehand, which gives the best origin."""
+    ranges = list(zip(samples.x.min(axis=0).tolist(), samples.x.max(axis=0).tolist(), strict=True))
+    weighted = {} if samples.weights is None else {"weighted": True}
+    return settings.new_fit(samples.inputs, samples.outputs, ranges=ranges, **weighted)
+
+
+def prepared(settings: Settings, samples: Samples) -> Samples:
+    """The rows to feed, in the order to feed them."""
+    if not settings.has_output:
+        return samples
+    basis = settings.new_fit(samples.inputs, samples.outputs).basis
+    defined = Curve.unsolved(basis).defined_at(samples.x, samples.y)
+    if not defined.any():
+        raise UserError(
+            f"{samples.source}: the terms have no value in any row, as with the logarithm of a "
+            "negative number; check the columns and the terms"
+        )
+    samples = samples.without(~defined, "where a term has no value, as log(0) has none")
+    if settings.recipe == "load-cell" and not settings.forget and _takes_turns(samples):
+        order = np.lexsort([*samples.x.T[1:], samples.y[:, 0]])
+        return samples.take(order).noting("Put the readings at each weight together.")
+    return samples
+
+
+def _takes_turns(samples: Samples) -> bool:
+    """The load-cell recipe pools readings that follow one another, and these hardly do."""
+    weights = samples.y[:, 0]
+    runs = 1 + np.count_nonzero(np.diff(weights))
+    return bool(5 * len(np.unique(weights)) <= len(weights) < 3 * runs)
+
+
+def feed(fit: Fit, samples: Samples) -> Samples:
+    """Adds every row, and returns the points that the fit now rests on."""
+    accepted = np.empty(len(samples), dtype=bool)
+    points_so_far = []
+    with progress_bar("Fitting") as progress:
+        for at, row in enumerate(_rows(samples)):
+            accepted[at] = fit.add(*row)
+            if fit.recipe == "load-cell" and accepted[at]:
+                points_so_far.append(fit.samples)
+            if at % 4096 == 0:
+                progress(at, len(samples))
+    if fit.recipe not in _REJECTED and not accepted.all():
+        raise UserError(
+            f"{samples.source}, {on_lines(samples.lines[~accepted])}: a value is too large to fit; "
+            "correct or rescale it, or name it with --missing"
+        )
+    samples = samples.without(~accepted, _REJECTED.get(fit.recipe, ""))
+    return _pooled(samples, points_so_far) if points_so_far else samples
+
+
+def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
+    for rows in blocks(len(samples)):
+        parts = (samples.x, samples.y, samples.weights)
+        yield from zip(*(part[rows].tolist() for part in parts if part is not None), strict=True)
+
+
+def _pooled(samples: Samples, points_so_far: list[int]) -> Samples:
+    """One point for each run of readings, as the load-cell recipe forms them."""
+    from calfit.robust import Burst
+
+    starts = np.flatnonzero(np.diff(points_so_far, prepend=0))
+    points, burst = samples.take(starts), Burst()
+    for point, (start, stop) in zip(points.x, pairwise([*starts, len(samples)]), strict=True):
+        for reading in samples.x[start:stop, 0].tolist():
+            burst.add(reading)
+        point[0], point[1:] = burst.reduce()[0], samples.x[start:stop, 1:].mean(axis=0)
+    if len(points) == len(samples):
+        return points
+    return points.noting(
+        f"Pooled {len(samples)} readings into {len(points)} points, "
+        f"leaving out {burst.dropped} as spikes."
+    )

@@ -1,0 +1,89 @@
+"""Read a log, fit it and compare calibrations, as a regression test would."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from calfit import Model
+from calfit_host.analysis.assessment import Assessment, assess
+from calfit_host.analysis.calibration import calibrate
+from calfit_host.analysis.curve import Curve, probes, ranges_of
+from calfit_host.analysis.settings import Settings
+from calfit_host.errors import UserError
+from calfit_host.logs.columns import Wanted
+from calfit_host.logs.log import read_log
+from calfit_host.logs.samples import Samples
+from calfit_host.logs.selection import select_samples
+
+Calibrated = Assessment | Model | str | Path  # a result of `fit`, a model, or a model's file
+
+_LAYOUT_OPTIONS = ("separator", "decimal", "header_line", "sheet")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Where two calibrations lie furthest apart in one output."""
+
+    output: str
+    largest: float
+    at: tuple[float, ...]  # the inputs there
+
+
+def read_samples(
+    path: str | Path, x: Wanted | None = None, y: Wanted | None = None, **options: Any
+) -> Samples:
+    """`options` are those of `read_log` and `select_samples`; `y_log` may be a path."""
+    layout = {name: options.pop(name) for name in _LAYOUT_OPTIONS if name in options}
+    if isinstance(options.get("y_log"), str | Path):
+        options["y_log"] = read_log(options["y_log"], decimal=layout.get("decimal"))
+    return select_samples(read_log(path, **layout), x, y, **options)
+
+
+def fit(samples: Samples | str | Path, **options: Any) -> Assessment:
+    """What `calfit fit` does. `options` are the fields of `Settings`."""
+    settings = Settings(**options)
+    if not isinstance(samples, Samples):
+        samples = read_samples(samples, has_output=settings.has_output)
+    if bool(samples.outputs) != settings.has_output:
+        raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
+    return assess(calibrate(samples, settings))
+
+
+def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:
+    """Compares predictions over the range of `expected`, so the two may have different terms."""
+    ours, theirs = _model(actual), _model(expected)
+    shapes = [(len(model.basis.inputs), len(model.basis.outputs)) for model in (ours, theirs)]
+    if shapes[0] != shapes[1]:
+        raise UserError(f"the counts of inputs and outputs differ: {shapes[0]} and {shapes[1]}")
+    x = probes(ranges_of(theirs))
+    x = x[np.isfinite(Curve.of(theirs).predict(x)).all(axis=1)]
+    gaps = np.abs(Curve.of(ours).predict(x) - Curve.of(theirs).predict(x))
+    gaps[np.isnan(gaps)] = np.inf
+    return [
+        Difference(name, float(gap.max()), tuple(x[gap.argmax()].tolist()))
+        for name, gap in zip(theirs.basis.outputs, gaps.T, strict=True)
+    ]
+
+
+def assert_close(
+    actual: Calibrated, expected: Calibrated, tolerance: float | Sequence[float]
+) -> None:
+    """`tolerance` is in the outputs' own units: one for all, or one for each."""
+    differences = compare(actual, expected)
+    limits = np.broadcast_to(tolerance, len(differences))
+    for difference, limit in zip(differences, limits, strict=True):
+        if not difference.largest <= limit:
+            inputs = ", ".join(f"{value:.7g}" for value in difference.at)
+            raise AssertionError(
+                f"{difference.output} differs by {difference.largest:.4g} at {inputs}, "
+                f"where {limit:g} is allowed"
+            )
+
+
+def _model(calibrated: Calibrated) -> Model:
+    if isinstance(calibrated, Assessment):
+        return calibrated.model
+    return calibrated if isinstance(calibrated, Model) else Model.load(str(calibrated))

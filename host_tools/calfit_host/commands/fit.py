@@ -1,0 +1,143 @@
+"""`calfit fit`: read a log, fit it, verify the result, and show it."""
+
+import argparse
+import json
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from calfit import Fit, recipes, saving, storage
+from calfit_host import logs
+from calfit_host.analysis.settings import Settings
+from calfit_host.board import calibrations, remote, session_log
+from calfit_host.errors import UserError
+from calfit_host.logs.options import finite
+from calfit_host.logs.source import read_source
+from calfit_host.output.files import require_replaceable
+
+if TYPE_CHECKING:
+    from calfit_host.analysis.calibration import Calibration
+
+_REPORT_MARK = b'<meta name="generator" content="calfit'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG", help="text, gzip or xlsx; - for standard input")
+    parser.add_argument("-o", "--output", metavar="FILE", help="save the calibration")
+    parser.add_argument("--report", metavar="FILE.html", help="write a printable record")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    remote.add_arguments(parser)
+    logs.add_arguments(parser)
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--degree", metavar="N", type=_count, help="of the polynomial; with --auto, the highest")
+    add("--no-intercept", action="store_true", help="pass through zero")
+    add("--terms", help="such as 'x + x^2 + log(t) + hinge(x,512)', or 'log(y) ~ x'")
+    add("--forget", metavar="F", type=finite, help="fade older rows by F a row, such as 0.999")
+    add("--ridge", metavar="A", type=finite, help="penalise the slopes of standardised terms")
+    add("--prior", metavar="FILE", help="with --ridge, pull towards this calibration")
+
+    add = parser.add_argument_group("recipes").add_argument
+    add("--recipe", choices=recipes.RECIPES, help="a ready model for a kind of sensor")
+    add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
+    add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
+    add("--bits", metavar="N", type=_count, help="adc, rp2040-adc: a reading's width (default: 12)")
+    add("--band", metavar="T", type=finite, help="load-cell: degrees that one point may span")
+    add("--radius", metavar="R", type=finite, help="ellipsoid: the true size of the field")
+
+    add = parser.add_argument_group("choosing the model").add_argument
+    add("--auto", action="store_true", help="choose degree and ridge by cross-validation")
+    add("--lasso", action="store_true", help="keep only the terms that earn their place")
+    add(
+        "--pcr",
+        metavar="N",
+        type=_count,
+        nargs="?",
+        const=True,
+        default=False,
+        help="fit N principal components (default: chosen by cross-validation)",
+    )
+    add("--min-norm", action="store_true", help="share the effect among dependent inputs")
+    add("--robust", action="store_true", help="list outlying lines, and fit without them")
+
+
+def run(args: argparse.Namespace) -> int:
+    from calfit_host.analysis.assessment import assess
+    from calfit_host.output.summary import as_json, summary
+
+    settings = _settings(args)
+    _check_destinations(args, settings)
+    calibration = _calibrate(args, settings)
+    assessment = assess(calibration)
+    board = _verify_on_board(args, calibration) if args.port or args.save else None
+    named = f"{board.name} (id {board.id})" if board else None
+
+    if args.output:
+        calibration.model.save(args.output)
+    if args.report:
+        from calfit_host.output.report import report
+
+        saving.write(args.report, report(assessment, named).encode(errors="replace"))
+    if args.json:
+        verified = {"verified": True, "board": board.id} if board else {}
+        print(json.dumps(as_json(assessment) | verified))
+        return 0
+    print(summary(assessment, named))
+    for place in filter(
+        None, (args.output, args.report, args.save and f"{args.save} on the board")
+    ):
+        print(f"Saved {place}")
+    return 0
+
+
+def _settings(args: argparse.Namespace) -> Settings:
+    given = {field.name: getattr(args, field.name) for field in fields(Settings)}
+    given["prior"] = calibrations.load_file(args.prior) if args.prior else None
+    return Settings(**given)
+
+
+def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
+    """Before the work, so that a slip costs no time and leaves nothing half done."""
+    if args.output:
+        require_replaceable(args.output, storage.MAGIC, [args.log, args.y_log, args.report])
+    if args.report:
+        require_replaceable(args.report, _REPORT_MARK, [args.log, args.y_log])
+    if settings.solved_on_host and (args.port or args.save):
+        raise UserError(
+            "--pcr and --min-norm are solved on the host, so a board cannot verify them; "
+            "save the result with -o FILE, and copy it with `calfit push`"
+        )
+
+
+def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
+    from calfit_host.analysis.calibration import calibrate, replay
+
+    source = read_source(args.log)
+    if not session_log.is_session_log(source):
+        samples = logs.samples_from(args, source, has_output=settings.has_output)
+        del source  # its text is larger than the samples
+        return calibrate(samples, settings)
+    if flags := logs.given_options(args):
+        raise UserError(
+            f"{source.name} is a session's log, which has no columns; leave out {flags[0]}"
+        )
+    session = session_log.read(source)
+    if settings.given():
+        return calibrate(session.samples(source), settings)
+    calibration = replay(Fit.from_bytes(session.empty_fit), session.samples(source))
+    calibration.model.notes["board"] = session.board_id
+    return calibration
+
+
+def _verify_on_board(args: argparse.Namespace, calibration: "Calibration") -> remote.Verified:
+    rows, model = calibration.rows, calibration.model
+    with remote.fit_on_board(
+        args, calibration.empty_fit, rows.x, rows.y, rows.weights, model
+    ) as board:
+        board.store(model)
+        return board
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 3 or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 999")
+    return int(text)

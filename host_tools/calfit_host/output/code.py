@@ -1,0 +1,166 @@
+"""A model as source code that needs no library: a C header, or a MicroPython module."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfit.functions import parse_variable
+from calfit_host.analysis.curve import Curve, output_offset, probes
+from calfit_host.arrays import Floats
+
+MARK = "Written by calfit export"
+FLOAT32_ENOUGH = 1e-5  # of the outputs' span
+Ranges = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    declaration: str  # what goes before a new variable
+    suffix: str = ""  # of a float32 constant, and of a float32 function
+    whole_origins: bool = False
+
+    def number(self, value: float) -> str:
+        return f"{np.float32(value)!s}f" if self.suffix else repr(float(value))
+
+    def plus(self, value: float, factor: str = "") -> str:
+        return f" {'-' if value < 0 else '+'} {self.number(abs(value))}{factor}" if value else ""
+
+    def minus_origin(self, origin: float) -> str:
+        """In MicroPython, a whole origin keeps an int above 2²⁴ exact until it is small."""
+        if not self.whole_origins or not 2**16 < abs(origin) < 2**63:
+            return self.plus(-origin)
+        whole = round(origin)
+        return f" {'+' if whole < 0 else '-'} {abs(whole)}{self.plus(whole - origin)}"
+
+
+def c_header(curve: Curve, ranges: Ranges, name: str, double: bool) -> str:
+    real = "double" if double else "float"
+    dialect = _Dialect(f"const {real} ", "" if double else "f")
+    x, y = f"const {real} x[{len(ranges)}]", f"{real} y[{len(curve.basis.outputs)}]"
+    inputs = [f"x[{at}]" for at in range(len(ranges))]
+    within = (
+        f"{value} >= {dialect.number(low)} && {value} <= {dialect.number(high)}"
+        for value, (low, high) in zip(inputs, ranges, strict=True)
+    )
+    statements = [*_variables(curve, ranges, inputs, dialect)]
+    statements += [
+        f"y[{at}] = {value}" for at, value in enumerate(_outputs(curve, ranges, dialect))
+    ]
+    lines = [
+        *(f"// {line}" for line in _legend(curve, ranges)),
+        f"#ifndef CALFIT_{name}_H",
+        f"#define CALFIT_{name}_H\n",
+        "#include <math.h>\n",
+        f"static inline void {name}_predict({x}, {y})\n{{",
+        *(f"    {statement};" for statement in statements),
+        "}\n",
+        f"static inline int {name}_in_range({x})\n{{",
+        "    return " + "\n        && ".join(within) + ";",
+        "}\n",
+        "#endif\n",
+    ]
+    return "\n".join(lines)
+
+
+def python_module(curve: Curve, ranges: Ranges) -> str:
+    """Its functions take and give what `Model.predict` and `Model.in_range` do."""
+    dialect = _Dialect("", whole_origins=True)
+    inputs = ["x"] if len(ranges) == 1 else [f"x[{at}]" for at in range(len(ranges))]
+    outputs = list(_outputs(curve, ranges, dialect))
+    statements = [*_variables(curve, ranges, inputs, dialect)]
+    statements += [f"y{at} = {value}" for at, value in enumerate(outputs)]
+    result = ", ".join(f"y{at}" for at in range(len(outputs)))
+    body = "\n".join(f"    {statement}" for statement in statements)
+    functions = [function for function in ("exp", "log") if f"{function}(" in body]
+    within = (
+        f"{_exact(low)} <= {value} <= {_exact(high)}"
+        for value, (low, high) in zip(inputs, ranges, strict=True)
+    )
+    lines = [
+        *(f"# {line}" for line in _legend(curve, ranges)),
+        *([f"\nfrom math import {', '.join(functions)}"] if functions else []),
+        "\n\ndef predict(x):",
+        body,
+        f"    return {result if len(outputs) == 1 else f'[{result}]'}",
+        "\n\ndef in_range(x):",
+        f"    return {' and '.join(within)}\n",
+    ]
+    return "\n".join(lines)
+
+
+def float32_error(curve: Curve, ranges: Ranges) -> float:
+    """About the worst error of the exported code in float32, as a share of the outputs' span."""
+    x = probes(ranges)
+    x = x[np.isfinite(curve.predict(x)).all(axis=1)]
+    exact, slopes = curve.predict(x), np.abs(curve.coefficients[1:])
+    sizes = (np.abs(curve.terms(x) + curve.term_origins) + np.abs(curve.term_origins)) @ slopes
+    rounding = 2.0**-23 * (sizes + np.abs(curve.output_origins + curve.coefficients[0]))
+    with np.errstate(all="ignore"):
+        rounded = curve.predict_targets(x.astype(np.float32).astype(float))
+        errors = np.abs(curve.outputs(rounded + rounding) - exact)
+        shares = errors.max(axis=0) / np.ptp(exact, axis=0)
+    return float(np.nan_to_num(shares, nan=np.inf).max())
+
+
+def _legend(curve: Curve, ranges: Ranges) -> Iterator[str]:
+    """Names are quoted and escaped, so that none can end its comment."""
+    yield f"{MARK}. Export the calibration again rather than edit this."
+    yield "Inputs, with the range that was calibrated:"
+    for name, (low, high) in zip(curve.basis.inputs, ranges, strict=True):
+        yield f"  {json.dumps(name)} from {low:.10g} to {high:.10g}"
+    yield f"Outputs: {', '.join(map(json.dumps, curve.basis.outputs))}"
+
+
+def _exact(value: float) -> str:
+    return repr(int(value) if value.is_integer() and abs(value) < 2**63 else value)
+
+
+def _scales(curve: Curve, ranges: Ranges) -> Floats:
+    """A power of two near each shifted variable's size, so that no product leaves float32."""
+    sizes = np.abs(curve.variables(probes(ranges)))
+    exponents = np.frexp(np.where(np.isfinite(sizes), sizes, 0).max(axis=0))[1]
+    return np.asarray(2.0 ** (exponents - 1))
+
+
+def _variables(curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialect) -> Iterator[str]:
+    scales = _scales(curve, ranges)
+    for at in sorted({variable for term in curve.basis.terms for variable in term}):
+        value = _function(curve.basis.variables[at], inputs, dialect)
+        value += dialect.minus_origin(curve.origins[at])
+        if scales[at] != 1:
+            value = f"({value}) / {dialect.number(scales[at])}"
+        yield f"{dialect.declaration}u{at} = {value}"
+
+
+def _function(variable: str, inputs: list[str], dialect: _Dialect) -> str:
+    function, number, written = parse_variable(variable)
+    x, constant = inputs[number], float(written or 1)
+    if function == "1/":
+        return f"1 / {x}"
+    if function == "log":
+        return f"log{dialect.suffix}({x}{f' / {dialect.number(constant)}' if written else ''})"
+    if not function:
+        return x
+    beyond = f"{x}{dialect.minus_origin(constant)}"
+    return f"({beyond} >= 0)" + (f" * ({beyond})" if function == "hinge" else "")
+
+
+def _outputs(curve: Curve, ranges: Ranges, dialect: _Dialect) -> Iterator[str]:
+    """The constant is added last, since it may be far larger than what varies."""
+    basis, scales = curve.basis, _scales(curve, ranges)
+    for origin, (level, *slopes) in zip(curve.output_origins, curve.coefficients.T, strict=True):
+        parts = [
+            dialect.plus(slope * math.prod(scales[list(term)]), "".join(f" * u{at}" for at in term))
+            for term, slope in zip(basis.terms, slopes, strict=True)
+        ]
+        parts.append(dialect.plus(origin + level - curve.term_origins @ slopes))
+        total = (
+            "(" + ("\n       ".join(filter(None, parts)).strip().removeprefix("+ ") or "0") + ")"
+        )
+        if basis.transform == "log(y)":
+            yield f"exp{dialect.suffix}{total}"
+        else:
+            yield f"1 / {total}{dialect.plus(-output_offset(basis))}" if basis.transform else total
