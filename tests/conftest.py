@@ -24,3 +24,8 @@ def pico_image():
     if not pico.IMAGE.exists():
         pytest.skip(pico.NO_IMAGE)
     return pico.IMAGE
+
+
+@pytest.fixture(autouse=True)
+def own_simulated_boards(tmp_path, monkeypatch):
+    monkeypatch.setenv("CALFIT_SIM_HOME", str(tmp_path / "simulated"))

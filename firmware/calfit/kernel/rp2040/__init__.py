@@ -1,0 +1,94 @@
+"""The kernel in Thumb assembler, over the double routines of the RP2040's boot ROM."""
+
+from array import array
+
+import micropython
+from machine import mem16, mem32
+
+from calfit.kernel.layout import KINDS, TYPES
+from calfit.kernel.rp2040 import arithmetic, interpreter, matrix, ports
+
+if False:
+    from collections.abc import Callable
+    from typing import Any
+
+OPERATIONS = (
+    "halt", "skip", "load", "store", "update", "pivot", "widen", "add", "subtract", "multiply",
+    "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
+    "max", "step",
+)  # fmt: skip
+
+
+def _code(function: object) -> int:
+    """Where an assembler function starts."""
+    return mem32[id(function) + 8] | 1
+
+
+def _table() -> "array[int]":
+    """For each operation, its handler and what that finds in r8, r9 and r10."""
+    entry = mem16[0x16]  # the ROM's directory of data
+    while mem16[entry] != 0x4453:  # "SD", soft double
+        entry += 4
+    add, subtract, multiply, rom_divide, sqrt, to_int, from_uint64, to_float32 = (
+        mem32[mem16[entry + 2] + 4 * index] for index in (0, 1, 2, 3, 6, 7, 25, 31)
+    )
+    # These return values in r1 too, so they are entered past the prologue that would restore it.
+    find, divide, copy, exponent, power2, compare = (
+        _code(routine) + 2 for routine in (
+            ports.find, arithmetic.divide, arithmetic.copy, arithmetic.exponent,
+            arithmetic.power2, arithmetic.compare,
+        )
+    )  # fmt: skip
+    each = _code(arithmetic.each)
+    return array("I", (
+        _code(ports.load), find, from_uint64, 0,
+        _code(ports.store), find, to_float32, add,
+        _code(matrix.update), multiply, add, 0,
+        _code(matrix.pivot), 0, 0, 0,
+        _code(matrix.widen), compare, 0, 2,
+        each, add, 0, 0,
+        each, subtract, 0, 0,
+        each, multiply, 0, 0,
+        each, divide, 0, rom_divide,
+        each, sqrt, 0, 0,
+        each, multiply, add, 0,
+        each, multiply, subtract, 0,
+        each, copy, 0, 0,
+        each, exponent, 0, 0,
+        each, power2, 0, to_int,
+        each, compare, 0, 0,
+        each, compare, 0, 1,
+        each, compare, 0, 2,
+    ))  # fmt: skip
+
+
+_TABLE = _table()
+del _table
+
+
+@micropython.viper
+def _call(function: object, argument: object) -> object:
+    """The way back from assembler into Python."""
+    return function(argument)  # type: ignore[operator]
+
+
+def bind(
+    cells: "array[float]",
+    code: "array[int]",
+    refuse: "Callable[[int], Any]",
+    atomic: bool,
+    many: bool,
+) -> "Callable[..., Any]":
+    """MicroPython strips the types off an assembler function's arguments, but hands a viper
+    function its arguments as they are. So this points a viper function at the interpreter.
+    The two words it sets are part of the native interface of .mpy 6.3.
+    """
+
+    @micropython.viper
+    def run() -> object:
+        pass
+
+    job = (cells, code, refuse, atomic, many, _TABLE, TYPES, KINDS, _call)
+    mem32[id(run) + 8] = id(job)  # its table of nested functions, which it has no use for
+    mem32[id(run) + 12] = _code(interpreter.execute) - 1
+    return run

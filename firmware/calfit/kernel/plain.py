@@ -1,0 +1,189 @@
+"""The kernel in plain Python, for platforms with real doubles. It is the specification.
+
+Each result is rounded to nearest, ties to even; a product is rounded before it is added.
+Cells never hold a subnormal, a negative zero, an infinity or a NaN: a result below 2**-991
+becomes zero, and one from 2**993 up stops the program with NOT_FINITE.
+"""
+
+import math
+
+from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
+
+if False:
+    from array import array
+    from collections.abc import Callable
+    from typing import Any
+
+_TINY = math.ldexp(1, -991)
+_HUGE = math.ldexp(1, 993)
+# The limits on a value that "update" squares, within which its sums need no checks.
+_TINY_FACTOR = math.ldexp(1, -400)
+_HUGE_FACTOR = math.ldexp(1, 400)
+_TINY_FLOAT32 = math.ldexp(1, -126)
+_HUGE_INT = 1 << 64
+
+
+def _product(a: float, b: float) -> float:
+    value = abs(a * b)
+    return 0.0 if value < _TINY else a * b if value < _HUGE else _HUGE * 4
+
+
+def _power2(value: float) -> float:
+    return math.ldexp(1, math.floor(value)) if -1024 < value < 1024 else _HUGE * (value > 0)
+
+
+# Each takes the target's old value, a and b.
+_ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
+    "copy": lambda old, a, b: a,
+    "add": lambda old, a, b: a + b,
+    "subtract": lambda old, a, b: a - b,
+    "multiply": lambda old, a, b: a * b,
+    "divide": lambda old, a, b: a / b if b else _HUGE,
+    "add_product": lambda old, a, b: old + _product(a, b),
+    "subtract_product": lambda old, a, b: old - _product(a, b),
+    "sqrt": lambda old, a, b: math.sqrt(a) if a >= 0 else _HUGE,
+    "exponent": lambda old, a, b: math.frexp(a)[1] - 1 if a else -1023,  # floor(log2(|a|))
+    "power2": lambda old, a, b: _power2(a),  # 2 ** floor(a)
+    "min": lambda old, a, b: b if a >= b else a,
+    "max": lambda old, a, b: a if a >= b else b,
+    "step": lambda old, a, b: a >= b,
+}
+
+# halt    ends the program, with `target` as its status; 0 is success
+# skip    passes over the next `target` eight-byte units of code, unless a is zero
+# load    fills the target's consecutive cells from port number `a`
+# store   writes the target's consecutive cells to the array in port number `a`
+# update  adds the upper triangle of a * a.T to the cells from `target` on; `b` is the first
+#         of two scratch cells for each element of a
+# pivot   swaps the target row with the one that has the largest of the first `b` cells of a
+# widen   lowers the target's cells and raises those of b, so that they enclose those of a
+OPERATIONS = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(_ELEMENTWISE)
+
+
+def _load(cells: "array[float]", first: int, count: int, port: "Any", row: int, rows: int) -> int:
+    if isinstance(port, (str, bytes, dict)) or port is None:
+        return WRONG_TYPE
+    try:
+        if len(port) != count * rows:
+            return WRONG_SIZE
+    except TypeError:
+        return _load(cells, first, count, (port,), row, rows)
+    for value in port[row * count : (row + 1) * count]:
+        try:
+            number = float(value + 0)  # adding refuses text, which float() would parse
+        except (TypeError, OverflowError):
+            return NOT_FINITE if isinstance(value, int) else WRONG_TYPE
+        if not -1e19 < number < 1e19 and (
+            not abs(number) < _HUGE or (isinstance(value, int) and abs(value) >= _HUGE_INT)
+        ):
+            return NOT_FINITE
+        cells[first] = 0.0 if -_TINY < number < _TINY else number
+        first += 1
+    return 0
+
+
+def _store(cells: "array[float]", first: int, count: int, port: "Any", row: int, rows: int) -> int:
+    try:
+        view = memoryview(port)
+    except TypeError:
+        return WRONG_TYPE
+    # MicroPython shows an array's typecode only in its repr.
+    typecode = (
+        "B" if isinstance(port, bytearray) else getattr(view, "format", 0) or repr(port[:0])[7]
+    )
+    if typecode not in "bBhHiIlLqQfd" or getattr(view, "readonly", False):
+        return WRONG_TYPE
+    if len(view) != count * rows or getattr(view, "ndim", 1) != 1:
+        return WRONG_SIZE
+    limit = 1 << 8 * len(bytes(view[:1]))
+    lowest = -limit // 2 if typecode.islower() else 0
+    for index in range(count):
+        value = cells[first + index]
+        if typecode == "f" and abs(value) < _TINY_FLOAT32:
+            value = 0.0
+        elif typecode not in "fd":
+            value = min(max(round(value), lowest), lowest + limit - 1)
+        view[row * count + index] = value  # type: ignore[call-overload]
+    return 0
+
+
+def _update(cells: "array[float]", total: int, count: int, first: int) -> int:
+    vector = []
+    for value in cells[first : first + count]:
+        if not -_HUGE_FACTOR < value < _HUGE_FACTOR:
+            return NOT_FINITE
+        vector.append(0.0 if -_TINY_FACTOR < value < _TINY_FACTOR else value)
+    for start, a in enumerate(vector):
+        for b in vector[start:]:
+            cells[total] += a * b
+            total += 1
+    return 0
+
+
+def _pivot(cells: "array[float]", top: int, width: int, column: range) -> None:
+    best = max(column, key=lambda cell: abs(cells[cell])) - column[0] + top
+    row = cells[best : best + width]
+    cells[best : best + width] = cells[top : top + width]
+    cells[top : top + width] = row
+
+
+def _widen(cells: "array[float]", low: int, count: int, first: int, high: int) -> None:
+    for index, value in enumerate(cells[first : first + count]):
+        if value < cells[low + index]:
+            cells[low + index] = value
+        if value > cells[high + index]:
+            cells[high + index] = value
+
+
+def _execute(cells: "array[float]", code: "list[Any]", ports: "Any", row: int, rows: int) -> int:
+    at = status = 0
+    while not status:
+        name, count, target, target_step, a, a_step, b, b_step = code[at]
+        at += 1
+        operation = _ELEMENTWISE.get(name)
+        if operation:
+            for _ in range(count):
+                value = operation(cells[target], cells[a], cells[b])
+                if not -_HUGE < value < _HUGE:
+                    return NOT_FINITE
+                cells[target] = 0.0 if -_TINY < value < _TINY else value
+                target += target_step
+                a += a_step
+                b += b_step
+        elif name == "skip":
+            at += target // 2 if cells[a] else 0
+        elif name == "load":
+            status = _load(cells, target, count, ports[a], row, rows)
+        elif name == "update":
+            status = _update(cells, target, count, a)
+        elif name == "widen":
+            _widen(cells, target, count, a, b)
+        elif name == "store":
+            status = _store(cells, target, count, ports[a], row, rows)
+        elif name == "pivot":
+            _pivot(cells, target, count, range(a, a + b * a_step, a_step))
+        else:
+            return int(target)
+    return status
+
+
+def bind(
+    cells: "array[float]",
+    words: "array[int]",
+    refuse: "Callable[[int], Any]",
+    atomic: bool,
+    many: bool,
+) -> "Callable[..., Any]":
+    code = [
+        [OPERATIONS[words[at]], words[at + 1]] + [word // 8 for word in words[at + 2 : at + 8]]
+        for at in range(0, len(words), 8)
+    ]
+
+    def run(x: "Any", y: "Any") -> "Any":
+        status = _execute(cells, code, (x, y), 0, 1)
+        return refuse(status) if status else True
+
+    def run_many(x: "Any", y: "Any", rows: int) -> int:
+        return sum(not _execute(cells, code, (x, y), row, rows) for row in range(rows))
+
+    return run_many if many else run

@@ -1,0 +1,173 @@
+"""Walks a program and calls a handler for each instruction.
+
+A handler finds the frame in r0, the addresses of target, a and b in r4, r5 and r6, the
+instruction in r7, its row of the table in r8 to r10, and the count in r11. It returns a status.
+"""
+
+import micropython
+from micropython import const
+
+# The job, a tuple made by `bind`.
+_CELLS = const(8)
+_CODE = const(12)
+_REFUSE = const(16)
+_ATOMIC = const(20)
+_MANY = const(24)
+_TABLE = const(28)
+_CALL = const(40)
+
+# The frame, on the stack so that an interrupt handler gets one of its own.
+_JOB = const(0)
+_BASE = const(4)
+_HANDLERS = const(8)
+_ROW = const(16)
+_ROWS = const(20)
+_ACCEPTED = const(24)
+_MASK = const(28)
+
+_ITEMS = const(12)  # of an array
+_FALSE = const(0x0E)
+_TRUE = const(0x1E)
+_SKIP = const(1)
+
+# Instructions that the inline assembler lacks.
+_BLX_R1 = const(0x4788)
+_BLX_R4 = const(0x47A0)
+_READ_MASK_TO_R7 = const(0x8710)  # the second half of `mrs r7, primask`
+_WRITE_MASK = const(0x8810)  # the second half of `msr primask, r1`
+
+
+@micropython.asm_thumb
+def execute(r0, r1, r2, r3):  # function, argument count, keyword count, arguments
+    ldr(r0, [r0, 8])
+    mov(r4, r8)
+    mov(r5, r9)
+    mov(r6, r10)
+    mov(r7, r11)
+    push({r4, r5, r6, r7})
+    ldr(r4, [r0, _MANY])
+    cmp(r4, _FALSE)
+    beq(one_row)
+    ldr(r5, [r3, 8])
+    asr(r5, r5, 1)
+    b(make_frame)
+    label(one_row)
+    mov(r5, 1)
+    sub(r4, r1, 2)
+    orr(r4, r2)
+    bne(call_python)  # which takes two arguments too, and so raises the TypeError
+
+    label(make_frame)
+    ldr(r1, [r0, _CELLS])
+    ldr(r1, [r1, _ITEMS])
+    ldr(r2, [r0, _TABLE])
+    ldr(r2, [r2, _ITEMS])
+    sub(r2, 32)  # halt and skip have no row
+    mov(r4, 0)
+    mov(r6, 0)
+    data(2, 0xF3EF, _READ_MASK_TO_R7)
+    push({r0, r1, r2, r3, r4, r5, r6, r7})
+    cmp(r5, 0)
+    ble(finish)
+
+    label(next_row)
+    mov(r0, sp)
+    ldr(r1, [r0, _JOB])
+    ldr(r7, [r1, _CODE])
+    ldr(r7, [r7, _ITEMS])
+    ldr(r2, [r1, _ATOMIC])
+    cmp(r2, _FALSE)
+    beq(decode)
+    cpsid(i)
+    b(decode)
+
+    label(control)
+    bne(halt)
+    ldr(r5, [r5, 4])  # a value is zero if its high word is
+    cmp(r5, 0)
+    beq(advance)
+    add(r7, r7, r4)
+    label(advance)
+    add(r7, 16)
+    label(decode)
+    mov(r0, sp)
+    ldr(r1, [r0, _BASE])
+    ldrh(r4, [r7, 4])
+    ldrh(r5, [r7, 8])
+    add(r5, r5, r1)
+    ldrh(r2, [r7, 0])
+    cmp(r2, _SKIP)
+    bls(control)
+    add(r4, r4, r1)
+    ldrh(r6, [r7, 12])
+    add(r6, r6, r1)
+    ldr(r1, [r0, _HANDLERS])
+    lsl(r2, r2, 4)
+    add(r1, r1, r2)
+    ldr(r2, [r1, 4])
+    mov(r8, r2)
+    ldr(r2, [r1, 8])
+    mov(r9, r2)
+    ldr(r2, [r1, 12])
+    mov(r10, r2)
+    ldrh(r2, [r7, 2])
+    mov(r11, r2)
+    ldr(r1, [r1, 0])
+    data(2, _BLX_R1)
+    lsl(r4, r0, 3)
+    beq(advance)
+
+    label(halt)  # r4 is the status times 8
+    mov(r12, r4)
+    mov(r0, sp)
+    ldr(r1, [r0, _MASK])
+    data(2, 0xF381, _WRITE_MASK)
+    cmp(r4, 0)
+    bne(counted)
+    ldr(r1, [r0, _ACCEPTED])
+    add(r1, 1)
+    str(r1, [r0, _ACCEPTED])
+    label(counted)
+    ldr(r1, [r0, _ROW])
+    add(r1, 1)
+    str(r1, [r0, _ROW])
+    ldr(r2, [r0, _ROWS])
+    cmp(r1, r2)
+    blt(next_row)
+
+    label(finish)
+    pop({r0, r1, r2, r3, r4, r5, r6, r7})
+    ldr(r1, [r0, _MANY])
+    cmp(r1, _FALSE)
+    beq(one_result)
+    lsl(r0, r6, 1)
+    add(r0, 1)
+    b(leave)
+    label(one_result)
+    cmp(r6, 0)
+    beq(refuse)
+    mov(r0, _TRUE)
+    b(leave)
+
+    label(refuse)
+    ldr(r4, [r0, _REFUSE])
+    mov(r5, r12)
+    lsr(r5, r5, 2)
+    add(r5, 1)
+    push({r4, r5})
+    mov(r1, 2)
+    mov(r2, 0)
+    mov(r3, sp)
+    label(call_python)
+    ldr(r0, [r0, _CALL])
+    ldr(r4, [r0, 12])
+    add(r4, 1)
+    data(2, _BLX_R4)
+    pop({r4, r5})
+
+    label(leave)
+    pop({r4, r5, r6, r7})
+    mov(r8, r4)
+    mov(r9, r5)
+    mov(r10, r6)
+    mov(r11, r7)

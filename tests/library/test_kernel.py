@@ -1,0 +1,207 @@
+"""Every back end against CPython's doubles."""
+
+import math
+import random
+import struct
+from array import array
+
+import numpy as np
+import pytest
+
+from support import operands, targets
+
+every_target = pytest.mark.parametrize("target", targets.EVERY)
+
+
+@every_target
+def test_elementwise_operations_equal_cpython_doubles(target):
+    rows = operands.triples(seed=1, count=1800 if "pico" in target else 20_000)
+    files, plan = {}, []
+    for start in range(0, len(rows), 1000):  # a piece that fits in a Pico's RAM
+        piece = rows[start : start + 1000]
+        files[f"{start}.in"] = array("d", [value for row in piece for value in row]).tobytes()
+        for name in operands.ELEMENTWISE:
+            files[f"{start}.{name}"] = operands.results(name, piece).tobytes()
+            plan.append(f"{name} {start}.in {start}.{name} 0")
+    files["plan"] = "\n".join(plan).encode()
+    checked = len(rows) * len(operands.ELEMENTWISE)
+    assert targets.run(target, "operations.py", files) == f"checked {checked}\n"
+
+
+@every_target
+def test_rank_one_update_equals_cpython_doubles(target):
+    files, plan = {}, []
+    pieces = 8 if "pico" in target else 60
+    for seed in range(pieces):
+        rows, after = operands.updates(seed, count=200, width=4)
+        files |= {f"{seed}.in": rows.tobytes(), f"{seed}.out": after.tobytes()}
+        plan.append(f"update {seed}.in {seed}.out 4")
+    files["plan"] = "\n".join(plan).encode()
+    assert targets.run(target, "operations.py", files) == f"checked {pieces * 2000}\n"
+
+
+PRELUDE = """
+from array import array
+from binascii import hexlify, unhexlify
+from calfit.kernel import Memory, Program, doubles
+def show(values):
+    print(hexlify(bytes(values)).decode())
+"""
+
+
+def printed_arrays(target, script, typecode="d"):
+    lines = targets.run(target, PRELUDE + script).split("\n")[:-1]
+    return [array(typecode, bytes.fromhex(line)).tolist() for line in lines]
+
+
+def integer_limits(typecode):
+    bits = 8 * struct.calcsize(typecode)
+    return (-(1 << bits - 1), (1 << bits - 1) - 1) if typecode.islower() else (0, (1 << bits) - 1)
+
+
+@every_target
+def test_integers_of_every_width_load_as_the_nearest_double(target):
+    rng = random.Random(2)
+    ints = [0, 1, -1, 2**24 + 1, 2**30 - 1, 2**30, -(2**30), -(2**30) - 1, 2**53 + 1, 2**53 + 3]
+    ints += [2**62, -(2**62), 2**63 + 2**10, 2**63 + 2**10 + 1, 2**64 - 1, 1 - 2**64]
+    ints += [rng.choice((1, -1)) * rng.getrandbits(bits) for bits in range(1, 65) for _ in "ab"]
+    script, expected = f"show(doubles({ints}))\nshow(doubles({tuple(ints)}))\n", [ints, ints]
+    for typecode in "bBhHiIqQ":
+        low, high = integer_limits(typecode)
+        values = [low, high, *(value for value in ints if low <= value <= high)]
+        script += (
+            f"a = array('{typecode}', unhexlify('{array(typecode, values).tobytes().hex()}'))\n"
+        )
+        script += "show(doubles(a))\nshow(doubles(memoryview(a)[1:]))\n"
+        expected += [values, values[1:]]
+    script += "show(doubles(bytearray((0, 200))))\nshow(doubles([True, False]))\n"
+    script += "show(doubles(array('l', (-5, 7))))\nshow(doubles(array('L', (5, 7))))\n"
+    expected += [[0, 200], [1, 0], [-5, 7], [5, 7]]
+    assert printed_arrays(target, script) == [[float(v) for v in values] for values in expected]
+
+
+@every_target
+def test_float32_loads_exactly_and_stores_to_nearest(target):
+    rng = random.Random(3)
+    singles = array("f", [0.0, -0.0, 1e-45, -1e-40, 2.0**-126, 3.4e38])
+    singles.extend(operands.number(rng, 120) for _ in range(200))
+    doubles = [1 + 2**-24, 1 + 3 * 2**-24, 1 + 2**-24 + 2**-52, 2 - 2**-30, 2.0**-126, 1e39, -1e200]
+    doubles += [operands.number(rng, 120) for _ in range(200)]
+    loaded, listed = printed_arrays(
+        target,
+        f"a = array('f', unhexlify('{singles.tobytes().hex()}'))\n"
+        "show(doubles(a))\nshow(doubles(list(a)))",
+    )
+    assert loaded == listed == singles.tolist()
+    with np.errstate(over="ignore"):
+        assert stored(target, [*doubles, 1e-39], "f") == [[*np.float32(doubles).tolist(), 0]]
+
+
+def stored(target, values, typecodes):
+    script = f"""
+memory = Memory()
+cells = memory.take({len(values)})
+memory.write(cells, array('d', unhexlify('{array("d", values).tobytes().hex()}')))
+for typecode in '{typecodes}':
+    show(memory.read(cells, typecode))
+"""
+    lines = targets.run(target, PRELUDE + script).split()
+    pairs = zip(typecodes, lines, strict=True)
+    return [array(typecode, bytes.fromhex(line)).tolist() for typecode, line in pairs]
+
+
+@every_target
+def test_integer_arrays_are_rounded_to_even_and_saturated(target):
+    rng = random.Random(4)
+    values = [0, 0.49999999999999994, 0.5, 1.5, 2.5, 2**52 - 0.5, 1e-200, 1e200]
+    values += [2.0**bits + step for bits in (7, 8, 15, 16, 31, 32) for step in (-1, -0.5, 0, 0.6)]
+    values += [
+        math.nextafter(2.0**bits, to) for bits in (52, 63, 64) for to in (0, 2.0**bits, 1e99)
+    ]
+    values += [math.ldexp(rng.random(), bits) for bits in range(66)]
+    values += [-value for value in values]
+    limits = [integer_limits(typecode) for typecode in "bBhHiIqQ"]
+    expected = [[min(max(round(value), low), high) for value in values] for low, high in limits]
+    assert stored(target, values, "bBhHiIqQ") == expected
+
+
+@every_target
+def test_a_port_is_read_rightly_or_refused(target):
+    script = """
+do = Program(Memory())
+do("load", do.memory.take(2))
+load = do.bind(lambda status: status)
+inf = float("inf")
+for port in ((1, 2), 1, (1,), [1, 2, 3], array("f", (1,)), memoryview(array("h", (1, 2, 3)))[2:]):
+    print(load(port, None), end=" ")
+for item in (None, "1", (1,), inf, -inf, inf - inf, 1 << 64, -1 << 200):
+    print(load((1, item), None), end=" ")
+for typecode in "fd":
+    print(load(array(typecode, (1, inf)), None), end=" ")
+print(load("12", None) is True, load(b"12", None) is True, load({0: 1, 1: 2}, None) is True)
+do = Program(Memory())
+do("store", 1)
+store = do.bind(lambda status: status)
+print(store([0], None), store((0,), None), store(0, None), store(None, None))
+print(store(array("f"), None), store(array("f", (0, 0)), None), store(bytearray(1), None))
+"""
+    lines = targets.run(target, PRELUDE + script).split("\n")
+    assert lines == [
+        "True 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 False False False",
+        "2 2 2 2",
+        "1 1 True",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("target", ["cpython-plain", *targets.NATIVE])
+def test_a_read_only_view_is_not_written_to(target):
+    script = """
+do = Program(Memory())
+do("store", 1)
+print(do.bind()(memoryview(b"0"), None))
+"""
+    assert targets.run(target, PRELUDE + script) == "False\n"
+
+
+@every_target
+def test_pivot_and_widen_order_numbers_as_cpython_does(target):
+    rng = random.Random(5)
+    pool = [0, 1, -1, 1 + 2**-52, -1 - 2**-52, 1 + 2**-21, -1 - 2**-21, 2.5, -2.5]
+    cases = [[rng.choice(pool) for _ in range(9)] for _ in range(150)]
+    script = f"""
+rows = array('d', unhexlify('{array("d", sum(cases, [])).tobytes().hex()}'))
+for name in ("pivot", "widen"):
+    do = Program(Memory())
+    cells = do.memory.take(9)
+    do("load", cells)
+    if name == "pivot":
+        do(name, cells[:3], cells[::3], 3)
+    else:
+        do(name, cells[:3], cells[3:6], cells[6:])
+    do("store", cells, 1)
+    out = rows[:]
+    do.bind(many=True)(rows, out, {len(cases)})
+    show(out)
+"""
+    pivoted, widened = np.reshape(printed_arrays(target, script), (2, -1, 3, 3))
+    for matrix, after_pivot, after_widen in zip(
+        np.reshape(cases, (-1, 3, 3)), pivoted, widened, strict=True
+    ):
+        order, best = [0, 1, 2], np.abs(matrix[:, 0]).argmax()
+        order[0], order[best] = best, 0
+        assert (after_pivot == matrix[order]).all()
+        assert (after_widen == [matrix[:2].min(0), matrix[1], matrix[1:].max(0)]).all()
+
+
+@pytest.mark.parametrize("target", targets.NATIVE)
+def test_a_wrong_number_of_arguments_is_a_type_error(target):
+    script = """
+run = Program(Memory()).bind()
+for call in (lambda: run(), lambda: run(1), lambda: run(1, 2, 3), lambda: run(1, y=2)):
+    try:
+        call()
+    except TypeError:
+        print("refused", end=" ")
+"""
+    assert targets.run(target, PRELUDE + script) == "refused " * 4

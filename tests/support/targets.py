@@ -1,0 +1,45 @@
+"""Runs a script from tests/on_board on CPython, on the unix port or on the emulated Pico."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from calfit_host.board import library, simulator
+from support import pico
+
+SCRIPTS = Path(__file__).parents[1] / "on_board"
+PICO = ["pico-rp2040", "pico-viper"]
+NATIVE = ["unix-viper", *PICO]
+EVERY = ["cpython-plain", "unix-plain", *NATIVE]
+
+
+def run(target, script, files=None):
+    """What the script printed. `files` (name -> bytes) lie in its working directory."""
+    platform, backend = target.split("-")
+    source = f"import calfit.kernel\ncalfit.kernel.select('{backend}')\n"
+    source += (SCRIPTS / script).read_text() if script.endswith(".py") else script
+    files = {"script.py": source.encode(), **(files or {})}
+    if platform == "pico":
+        if not pico.IMAGE.exists():
+            pytest.skip(pico.NO_IMAGE)
+        with pico.Pico(pico.installed_library() | files) as board:
+            return board.run("import script", timeout=3600)
+    program = [sys.executable]
+    if platform == "unix":
+        program = [simulator.micropython(), "-X", "heapsize=64M"]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, name).write_bytes(data)
+        done = subprocess.run(
+            [*program, "script.py"],
+            cwd=folder,
+            env=os.environ | {"MICROPYPATH": str(library.ROOT.parent)},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
