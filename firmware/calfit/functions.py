@@ -1,0 +1,133 @@
+"""Logarithms, reciprocals, steps and hinges, built from the kernel's operations.
+
+A board's own `math.log` works in float32 and allocates; these keep doubles and need no heap.
+"""
+
+from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO, Memory, Program
+
+_LOG_TERMS = 11  # of the series for atanh, at up to 0.172
+_EXP_TERMS = 14  # of the series for exp, at up to 0.347
+_LN2_HIGH = 355  # in 512ths: short, so that its multiples are exact
+_LN2_LOW = -1957148264776490  # what ln 2 differs by, times 2**63
+ROUNDER = 3 << 51  # adding this and taking it off again rounds to a whole number
+
+
+def parse_variable(text: str) -> tuple[str, int, str]:
+    """The function, input number and constant of a canonical variable: ("step", 0, "512")."""
+    function, _, rest = text.rstrip(")").partition("x")
+    number, _, constant = rest.replace("/", ",").partition(",")
+    return function.rstrip("("), int(number) - 1, constant
+
+
+def apply(do: Program, text: str, inputs: range) -> int:
+    """Compute a canonical variable, and return its cell."""
+    function, number, constant = parse_variable(text)
+    x = inputs[number]
+    result = do.memory.take(1)[0]
+    if function == "1/":
+        do("divide", result, ONE, x)
+    elif function == "step":
+        do("step", result, x, decimal(do, constant))
+    elif function == "hinge":
+        do("subtract", result, x, decimal(do, constant))
+        do("max", result, result, ZERO)
+    else:
+        do("divide", result, x, decimal(do, constant or "1"))
+        _log(do, result)
+    return result
+
+
+def transform(do: Program, text: str, y: int) -> tuple[int, int]:
+    """The cells of the transformed output, and of how far y moves for a unit of that."""
+    result, slope = do.memory.take(2)
+    if text == "log(y)":
+        do("copy", result, y)
+        _log(do, result)
+        return result, y
+    do("add", slope, y, _offset(do, text))
+    do("divide", result, ONE, slope)
+    do("multiply", slope, slope, slope)
+    return result, slope
+
+
+def undo_transform(do: Program, text: str, cell: int) -> None:
+    if text == "log(y)":
+        _exp(do, cell)
+    else:
+        do("divide", cell, ONE, cell)
+        do("subtract", cell, cell, _offset(do, text))
+
+
+def decimal(do: Program, text: str) -> int:
+    """A cell with the double nearest to a decimal, which a board's `float` cannot give."""
+    whole, _, fraction = text.partition(".")
+    return _ratio(do, int(whole + fraction), 10 ** len(fraction))
+
+
+def power_of_two(memory: Memory, exponent: int) -> int:
+    """The cell of a constant that may lie beyond a board's floats."""
+    cell = memory.constant(exponent)
+    once = Program(memory)
+    once("power2", cell, cell)
+    once.bind()(None, None)
+    return cell
+
+
+def _offset(do: Program, text: str) -> int:
+    return decimal(do, text[4:-1] or "0")  # of "1/(y+273.15)" or "1/y"
+
+
+def _ratio(do: Program, numerator: int, denominator: int) -> int:
+    cell = do.memory.take(1)[0]
+    once = Program(do.memory)
+    once("load", cell)
+    once("load", FLAG, 1)
+    once("divide", cell, cell, FLAG)
+    once.bind()(numerator, denominator)
+    return cell
+
+
+def _series(do: Program, x: int, denominators: list[int]) -> int:
+    """The cell of the sum of x**i / denominators[i], by Horner's rule."""
+    coefficients = [_ratio(do, 1, value) for value in reversed(denominators)]
+    work = do.memory.take(len(coefficients))
+    do("copy", work, range(coefficients[0], work.start))
+    do("add_product", work[1:], work, x)
+    return work[-1]
+
+
+def _add_ln2_times(do: Program, operation: str, cell: int, count: int) -> None:
+    do(operation, cell, count, _ratio(do, _LN2_HIGH, 512))
+    do(operation, cell, count, _ratio(do, _LN2_LOW, 1 << 63))
+
+
+def _log(do: Program, cell: int) -> None:
+    """With x = m * 2**e and m near 1, log x = e ln 2 + 2 atanh((m - 1) / (m + 1))."""
+    exponent, work = do.memory.take(2)
+    do("max", FLAG, cell, ZERO)
+    with do.unless(FLAG):
+        do("halt", NOT_FINITE)
+    do("multiply", work, cell, _ratio(do, 181, 128))  # about sqrt(2)
+    do("exponent", exponent, work)
+    do("power2", work, exponent)
+    do("add", FLAG, cell, work)
+    do("subtract", cell, cell, work)
+    do("divide", cell, cell, FLAG)
+    do("multiply", work, cell, cell)
+    do("multiply", cell, cell, _series(do, work, [2 * at + 1 for at in range(_LOG_TERMS)]))
+    do("add", cell, cell, cell)
+    _add_ln2_times(do, "add_product", cell, exponent)
+
+
+def _exp(do: Program, cell: int) -> None:
+    """With x = r + e ln 2 and r near 0, exp x = exp(r) * 2**e."""
+    exponent, rounder = do.memory.take(1)[0], do.memory.constant(ROUNDER)
+    do("copy", exponent, rounder)
+    do("add_product", exponent, cell, _ratio(do, 1442695, 1000000))  # about 1 / ln 2
+    do("subtract", exponent, exponent, rounder)
+    _add_ln2_times(do, "subtract_product", cell, exponent)
+    factorials = [1]
+    for at in range(1, _EXP_TERMS):
+        factorials.append(factorials[-1] * at)
+    do("power2", exponent, exponent)
+    do("multiply", cell, exponent, _series(do, cell, factorials))

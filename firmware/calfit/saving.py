@@ -1,0 +1,51 @@
+"""Writes the file that holds a Model or a Fit. `storage.py` reads it."""
+
+import os
+from binascii import crc32
+
+from calfit import CalibrationError
+from calfit.storage import MAGIC, PENDING, VERSION
+
+if False:
+    from array import array
+
+    from calfit.model import Model
+
+
+def pack(kind: str, fields: dict[str, str], values: "array[float]") -> bytes:
+    lines = []
+    for key, value in sorted(fields.items()):
+        if not isinstance(value, str) or "=" in key or "\n" in key + value:
+            raise CalibrationError("a note must be one line of text, and its name hold no '='")
+        lines.append(key + "=" + value)
+    text = "\n".join(lines).encode()
+    if len(text) >> 16:
+        raise CalibrationError("names and notes may take 64 KB in all")
+    data = MAGIC + bytes((VERSION, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
+    data += bytes(values)
+    return data + crc32(data).to_bytes(4, "little")
+
+
+def write(path: str, data: bytes) -> None:
+    """Replace a file at once: a power cut or a full disk leaves the old one as it was."""
+    path = str(path)
+    file = open(path + PENDING, "wb")  # noqa: SIM115
+    try:
+        with file:
+            file.write(data)
+            if hasattr(os, "fsync"):  # a board's file systems write through on closing
+                file.flush()
+                os.fsync(file)
+        getattr(os, "replace", os.rename)(path + PENDING, path)
+    except OSError:
+        os.remove(path + PENDING)
+        raise
+
+
+def pack_model(model: "Model") -> bytes:
+    values = model.memory.read(model.record.cells)
+    if not values[model.record.samples - model.record.cells.start]:
+        raise CalibrationError("the model is unsolved, so there is nothing to save")
+    fields = {"#" + key: value for key, value in model.notes.items()}
+    fields.update(model.basis.fields)
+    return pack("Model", fields, values)

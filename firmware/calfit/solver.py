@@ -1,0 +1,57 @@
+"""Gaussian elimination with partial pivoting."""
+
+from calfit.kernel import Program
+
+if False:
+    from collections.abc import Sequence
+
+SMALL_PIVOT = 64  # a status, to which the column is added
+# On a unit diagonal, a pivot of p leaves about 13.7 + log10(p) correct digits.
+_SMALLEST_PIVOT = 1 / (1 << 27)
+
+
+def solve(do: Program, upper: "Sequence[range]", solutions: "Sequence[range]") -> int:
+    """Solve a symmetric system for each right-hand side, leaving the system as it is.
+
+    `upper[i]` is row i from its diagonal on, followed by its right-hand sides.
+    Returns the cell that holds the last pivot tried, squared, as on a unit diagonal.
+    """
+    size, width = len(upper), len(upper[0])
+    matrix = do.memory.take(size * width)
+    scale = do.memory.take(size)
+    pivot_size = do.memory.take(1)[0]
+    smallest = do.memory.constant(_SMALLEST_PIVOT * _SMALLEST_PIVOT)
+
+    def row(index: int, start: int) -> range:
+        return matrix[index * width + start : (index + 1) * width]
+
+    def column(index: int, start: int) -> range:
+        return matrix[start * width + index :: width]
+
+    # Scale towards a unit diagonal by powers of two, which is exact. Scaling a column would
+    # change neither pivots nor rounding, so only the test of a pivot's size takes account of it.
+    for i in range(size):
+        do("exponent", scale[i], upper[i][0])
+    do("multiply", scale, scale, do.memory.constant(-0.5))
+    do("power2", scale, scale)
+    for i in range(size):
+        do("multiply", row(i, i), upper[i], scale[i])
+        do("multiply", column(i, i + 1), upper[i][1:], scale[i + 1 :])
+
+    for i in range(size):
+        pivot = row(i, i)[0]
+        do("pivot", row(i, i), column(i, i), size - i)
+        do("multiply", pivot_size, pivot, scale[i])
+        do("multiply", pivot_size, pivot_size, pivot_size)
+        do.require(pivot_size, smallest, SMALL_PIVOT + i)
+        factors = column(i, i + 1)
+        do("divide", factors, factors, pivot)
+        for below, factor in enumerate(factors, i + 1):
+            do("subtract_product", row(below, i + 1), row(i, i + 1), factor)
+
+    for side, solution in enumerate(solutions):
+        right = column(size + side, 0)
+        for i in range(size - 1, -1, -1):
+            do("divide", solution[i], right[i], row(i, i)[0])
+            do("subtract_product", right[:i], column(i, 0), solution[i])
+    return pivot_size

@@ -1,0 +1,139 @@
+"""How well a model fits and how far to trust it, from its sums alone."""
+
+from calfit import units
+from calfit.double import ONE, ZERO, Double, System, dot, unpack
+
+if False:
+    from typing import Any
+
+    from calfit.model import Model
+
+_ROUNDING = 1 / (1 << 52)
+
+
+class Statistics:
+    """Each list has an entry for each output, which is None where the figure is unknown.
+
+    `rmse`, `residual_error`, `r2` and `adjusted_r2` are in the output's own units.
+    `ranges` holds the (low, high) that each input was calibrated over.
+    """
+
+    def __init__(self, model: "Model") -> None:
+        self._model = model = units.unscaled_copy(model)
+        self._values = values = units.Snapshot(model)
+        basis, record = model.basis, model.record
+        self._first = 1 - basis.intercept
+        self._size = len(basis.terms) + basis.intercept
+        self._system: System | None = None
+        self._spare = values[record.remembered] - self._size
+
+        self.samples = model.memory.count(record.samples)
+        self.ranges = [
+            (float(values[record.low[at]]), float(values[record.high[at]]))
+            for at in range(len(basis.inputs))
+        ]
+        self.rmse: list[float | None] = []
+        self.residual_error: list[float | None] = []
+        self.r2: list[float | None] = []
+        self.adjusted_r2: list[float | None] = []
+        for output in range(len(basis.outputs)):
+            self._summarise(output)
+
+    def condition(self) -> float | None:
+        """An estimate for XᵀX on a unit diagonal, within a factor of the number of terms."""
+        size, entry = self._size, self._entry
+        worst = widest = ZERO
+        for i in range(size):
+            factor = self._variance_factor([ONE if j == i else ZERO for j in range(size)])
+            if factor is None:
+                return None
+            worst = worst.at_least(factor * entry(i, i))
+            row = [entry(i, j) / (entry(i, i) * entry(j, j)).sqrt() for j in range(size)]
+            widest = widest.at_least(dot(row, row))
+        return float(worst * widest)
+
+    def standard_errors(self) -> list[list[float | None]]:
+        """Of the coefficients, laid out as `Model.coefficients()`."""
+        factors = [self._variance_factor(row) for row in units.conversion(self._values)]
+        return [[_root(variance, factor) for factor in factors] for variance in self._variances()]
+
+    def prediction_error(self, x: "Any") -> list[float | None]:
+        """The standard error of the fitted curve at x. A single reading scatters about that
+        curve by `residual_error` as well.
+        """
+        model = self._model
+        model.predict(x)
+        terms = unpack(model.memory.read(model.term_cells[: len(model.basis.terms)]))
+        factor = self._variance_factor(([ONE] + terms)[self._first :])
+        if model.basis.transform and factor is not None:
+            from calfit.functions import transform
+            from calfit.kernel import Memory, Program
+
+            do = Program(Memory())
+            y = do.memory.constant(model.memory.read(model.output_cells))
+            do("store", transform(do, model.basis.transform, y)[1])
+            slope = Double(0)
+            do.bind()(slope.bits, None)
+            factor = factor * slope * slope
+        return [_root(variance, factor) for variance in self._variances()]
+
+    def exact_rmse(self, output: int) -> Double:
+        """Of the output as it was fitted, with every bit kept."""
+        return (self._squared_residuals(output) / self._values.sum(0, 0)).sqrt()
+
+    def _summarise(self, output: int) -> None:
+        values, record = self._values, self._values.record
+        column = self._first + self._size + output
+        weight, first, second = values.sum(0, 0), values.sum(0, column), values.sum(column, column)
+        if record.unit_sums:
+            weight, first, second = (values[cell] for cell in record.unit_sums[-3:])
+        rmse = error = r2 = adjusted = None
+        if weight > 0:
+            squares = self._squared_residuals(output, len(record.unit_sums) and len(record.sums))
+            # Without an intercept the comparison is with zero, not with the mean.
+            total = second if self._first else second - first * first / weight
+            rmse = float((squares / weight).sqrt())
+            if self._spare > 0:
+                error = float((squares / self._spare).sqrt())
+            if total > 0:
+                r2 = float(ONE - squares / total)
+                if self._spare > 0:
+                    freedom = self._spare + (self._size - 1 + self._first)
+                    adjusted = float(ONE - squares / total * freedom / self._spare)
+        self.rmse.append(rmse)
+        self.residual_error.append(error)
+        self.r2.append(r2)
+        self.adjusted_r2.append(adjusted)
+
+    def _squared_residuals(self, output: int, offset: int = 0) -> Double:
+        """On near-exact data the sums cancel; then this is the rounding floor, an upper bound."""
+        values = self._values
+        columns = list(range(self._first, self._first + self._size))
+        columns.append(columns[-1] + 1 + output)
+        vector = [values[cell] for cell in values.record.coefficients[output]] + [ONE * -1]
+        total = floor = ZERO
+        for i, value in zip(columns, vector):
+            total += value * dot(vector, [values.sum(i, j, offset) for j in columns])
+            floor += value * value * values.sum(i, i, offset)
+        return total.at_least(floor * _ROUNDING)
+
+    def _variances(self) -> list[Double | None]:
+        return [
+            self._squared_residuals(output) / self._spare if self._spare > 0 else None
+            for output in range(len(self.rmse))
+        ]
+
+    def _entry(self, i: int, j: int) -> Double:
+        """Of the matrix that was solved."""
+        i, j, penalties = i + self._first, j + self._first, self._values.record.penalties
+        value = self._values.sum(i, j)
+        return value + self._values[penalties[i - 1]] if penalties and i == j > 0 else value
+
+    def _variance_factor(self, vector: list[Double]) -> Double | None:
+        self._system = self._system or System(self._size, self._entry)
+        solution = self._system.solve(vector)
+        return None if solution is None else dot(vector, solution)
+
+
+def _root(variance: Double | None, factor: Double | None) -> float | None:
+    return None if variance is None or factor is None else float((variance * factor).sqrt())

@@ -1,0 +1,97 @@
+"""From a model's shifted basis to the user's own units."""
+
+from calfit import CalibrationError
+from calfit.double import ONE, ZERO, Double, dot
+from calfit.kernel import Memory, Program
+
+if False:
+    from typing import Any
+
+    from calfit.model import Model
+
+
+class Snapshot:
+    """A model's record as it stood at one moment, read by cell number."""
+
+    def __init__(self, model: "Model") -> None:
+        self.basis, self.record = model.basis, model.record
+        self._bits = model.memory.read(model.record.cells)
+
+    def __getitem__(self, cell: int) -> Double:
+        at = cell - self.record.cells.start
+        return Double(self._bits[at : at + 1])
+
+    def sum(self, i: int, j: int, offset: int = 0) -> Double:
+        """Of the products of two entries of [1, terms, outputs]."""
+        return self[self.record.row(min(i, j))[abs(i - j)] + offset]
+
+    def covariance(self, i: int, j: int) -> Double:
+        total = self.sum(0, 0)
+        return (self.sum(i, j) - self.sum(0, i) * self.sum(0, j) / total) / total
+
+
+def expansion(values: Snapshot, sign: int) -> list[list[Double]]:
+    """Row i is term i of [1, terms] with `sign * origin` added to each variable, multiplied out."""
+    basis = values.basis
+    terms = [()] + basis.terms
+    rows = []
+    for term in terms:
+        parts: dict[tuple[int, ...], Double] = {(): ONE}
+        for number in term:
+            factors, parts = parts, {part + (number,): value for part, value in parts.items()}
+            if number in basis.shifted:
+                origin = values[values.record.origins[number]] * sign
+                for part, value in factors.items():
+                    parts[part] = parts.get(part, ZERO) + value * origin
+        rows.append([parts.get(part, ZERO) for part in terms])
+    return rows
+
+
+def conversion(values: Snapshot) -> list[list[Double]]:
+    """The matrix that takes shifted coefficients to the user's, but for the output's origin."""
+    rows = expansion(values, -1)
+    for at in values.basis.centred:
+        rows[at + 1][0] -= values[values.record.term_origins[at]]
+    first = 1 - values.basis.intercept
+    return [[row[column] for row in rows[first:]] for column in range(first, len(rows))]
+
+
+def coefficients(model: "Model") -> list[list[Double]]:
+    values = Snapshot(model)
+    if not float(values[model.record.samples]):
+        raise CalibrationError("the model is unsolved")
+    matrix = conversion(values)
+    result = []
+    for cells, origin in zip(model.record.coefficients, model.record.output_origins):
+        shifted = [values[cell] for cell in cells]
+        result.append([dot(row, shifted) for row in matrix])
+        result[-1][0] += values[origin]
+    return result
+
+
+def unscaled_copy(model: "Model") -> "Model":
+    """One whose cells can be read after a prediction, since no interrupt handler uses it."""
+    return type(model).from_bytes(model.to_bytes())
+
+
+def tare(model: "Model", x: "Any", y: "Any") -> None:
+    basis, origins = model.basis, model.record.output_origins
+    if not basis.intercept:
+        raise CalibrationError("a model without an intercept has no zero to move")
+    copy = unscaled_copy(model)
+    copy.predict(x)
+    do = Program(Memory())
+    wanted, now, result = (do.memory.take(len(origins)) for _ in range(3))
+    do.memory.write(now, copy.memory.read(copy.output_cells))
+    do.memory.write(result, copy.memory.read(origins))
+    do("load", wanted)
+    for operation, cells in (("subtract", now), ("add", wanted)):
+        change: int | range = cells
+        if basis.transform:
+            from calfit.functions import transform
+
+            change = transform(do, basis.transform, cells[0])[0]
+        do(operation, result, result, change)
+    if not do.bind()([0] * len(origins) if y is None else y, None):
+        raise CalibrationError("tare needs a value for each output that the model can give")
+    model.memory.write(origins, do.memory.read(result))
