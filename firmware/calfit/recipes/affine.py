@@ -1,0 +1,53 @@
+"""A matrix and an offset: a six-position accelerometer, a touch screen, a colour matrix."""
+
+from calfit.fit import Fit
+
+if False:
+    from typing import Any
+
+    from calfit.model import Model
+
+GRAVITY = 9.80665
+# What an accelerometer should read, in m/s², with +x, -x, +y, -y, +z and -z pointing up.
+SIX_POSITIONS = tuple(
+    tuple(sign * GRAVITY if axis == up else 0 for axis in range(3))
+    for up in range(3)
+    for sign in (1, -1)
+)
+
+
+class Affine(Fit):
+    """It needs one more distinct reference than it has inputs, however many readings there are."""
+
+    recipe = "affine"
+
+    def __init__(self, inputs: "Any" = 3, outputs: "Any" = 3, **options: "Any") -> None:
+        super().__init__(inputs, outputs, **options)
+
+    @staticmethod
+    def parameters(model: "Model") -> "dict[str, Any]":
+        """`y = matrix @ x + intercept`. If that can be undone, also each input's `gains` in
+        counts for a unit of output, and the `offset` that it reads where all outputs are zero.
+        """
+        from calfit import units
+        from calfit.double import ONE, ZERO, System, dot
+
+        rows = [[ZERO] * (not model.basis.intercept) + row for row in units.coefficients(model)]
+        intercept, *columns = zip(*rows)
+        result: dict[str, Any] = {
+            "matrix": [[float(value) for value in row[1:]] for row in rows],
+            "intercept": [float(value) for value in intercept],
+        }
+        size = len(columns)
+        inverse = System(size, lambda i, j: dot(columns[i], columns[j]))
+        offset = inverse.solve([dot(column, intercept) for column in columns])
+        if offset:
+            result["offset"] = [-float(value) for value in offset]
+            result["gains"] = []
+            for i in range(size):
+                line = inverse.solve([ONE if j == i else ZERO for j in range(size)]) or offset
+                result["gains"].append(float(line[i].sqrt()))
+        return result
+
+    def _references_needed(self) -> int:
+        return len(self.basis.terms) + self.basis.intercept

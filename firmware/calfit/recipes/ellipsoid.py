@@ -1,0 +1,208 @@
+"""Hard and soft iron of a magnetometer, or an accelerometer that has no reference.
+
+Readings lie on an ellipsoid, u' A u - c' u = c0. Fixing A's trace at 3, which does not depend
+on the origin, makes that a linear fit of x² + y² + z² on the other terms.
+"""
+
+from calfit import CalibrationError, eigen, formula, units
+from calfit.basis import Basis
+from calfit.double import ONE, Double, dot, pack
+from calfit.fit import Fit
+from calfit.kernel import FLAG, ZERO
+from calfit.model import Model
+from calfit.refusals import RECIPE, TOO_FEW_SAMPLES
+
+if False:
+    from typing import Any
+
+    from calfit.basis import Record
+    from calfit.kernel import Program
+
+_TERMS = "x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
+_DWELLING = RECIPE
+_LEAST_SAMPLES = 18  # two for each coefficient, so that the checks below have spare ones
+LEAST_COVERAGE = 0.25
+_MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
+_MOST_DOUBT = 0.1  # the standard error of an entry of A
+_TURN = "turn the board slowly through every direction, upside down too, and away from iron"
+
+
+class Ellipsoid(Fit):
+    """`add(x)` takes three axes and no reference. The model gives `matrix @ (x - offset)`,
+    which lies on a sphere: of the `radius` given, or else of about the readings' own size.
+    """
+
+    recipe = "ellipsoid"
+
+    def __init__(
+        self, inputs: "Any" = ("x", "y", "z"), *, radius: float = 0, forget: float = 1
+    ) -> None:
+        if not 0 <= radius < 1e30:
+            raise CalibrationError("the radius must be a number above 0")
+        if len(formula.names(inputs, "x", formula.MAX_TERMS)) != 3:
+            raise CalibrationError("the ellipsoid recipe takes three axes")
+        super().__init__(inputs, "length squared", terms=_TERMS, forget=forget)
+        self.memory.write(self._radius, radius)
+
+    def add_many(self, xs: "Any", ys: "Any" = None) -> int:
+        return Fit.add_many(self, xs, ys)
+
+    def coverage(self) -> tuple[float, str]:
+        """The smallest over the largest principal deviation, from 0 for a flat ring to 1 for a
+        whole sphere, and the name of the axis nearest to the direction that is covered least.
+        """
+        ratio, axis = _coverage(units.Snapshot(self.unsolved_model()))
+        return float(ratio), axis
+
+    def new_model(self, scale: float = 1) -> Model:
+        fields = dict(self.basis.fields)
+        fields.update(outputs=fields["inputs"], terms="1 + x1 + x2 + x3", options="")
+        return Model(Basis(fields), scale)
+
+    def solve_into(self, model: Model) -> None:
+        """Turning the quadric into an offset and a matrix allocates."""
+        if model.basis.fields != self.new_model().basis.fields:
+            raise CalibrationError("the model belongs to another kind of fit")
+        if self.samples < _LEAST_SAMPLES:
+            raise CalibrationError(self.explain(TOO_FEW_SAMPLES))
+        quadric = self.unsolved_model()
+        coverage, axis = _coverage(units.Snapshot(quadric))
+        if coverage < LEAST_COVERAGE:
+            raise CalibrationError(
+                f"poor coverage ({float(coverage):.2f}, where {LEAST_COVERAGE} is needed): '{axis}'"
+                " hardly changed. Tilt the board until that axis has pointed up, down and sideways"
+            )
+        Fit.solve_into(self, quadric)
+        values = units.Snapshot(quadric)
+        offset, matrix, radius = _sphere(values)
+        spread = _check_shape(quadric, radius)
+        wanted = Double(self.memory.cells[self._radius : self._radius + 1])
+        gain = wanted / radius if wanted > 0 else ONE
+        radius *= gain
+
+        staged, old = self.new_model(), quadric.record
+        new = staged.record
+        for cells, content in (
+            (new.origins, offset),
+            (new.low, [values[cell] for cell in old.low[:3]] + [radius * -1] * 3),
+            (new.high, [values[cell] for cell in old.high[:3]] + [radius] * 3),
+            (new.samples, [values[old.samples]]),
+        ):
+            staged.memory.write(cells, pack(content))
+        for cells, row in zip(new.coefficients, matrix):
+            staged.memory.write(cells[1:], pack([value * gain for value in row]))
+        model.memory.write(model.record.cells, staged.memory.read(new.cells))
+        model.notes.update(coverage=_thousandths(coverage), spread=_thousandths(spread))
+
+    @staticmethod
+    def parameters(model: Model) -> "dict[str, Any]":
+        record, read = model.record, model.memory.read
+        return {
+            "offset": list(read(record.origins)),
+            "matrix": [list(read(cells[1:])) for cells in record.coefficients],
+            "radius": read(record.high)[-1],
+            "coverage": float(model.notes.get("coverage", "nan")),
+            "spread": float(model.notes.get("spread", "nan")),
+        }
+
+    def explain(self, status: int) -> str:
+        return "the readings do not determine an ellipsoid yet: " + _TURN
+
+    def _build(self, fields: dict[str, str]) -> None:
+        super()._build(fields)
+        self._add = self.add
+        self.add = self._add_axes
+
+    def _add_axes(self, x: "Any", y: "Any" = None) -> bool:
+        return self._add(x, y)
+
+    def _reserve(self) -> None:
+        self._radius = self.memory.take(1)[0]
+        self._last = self.memory.take(3)
+
+    def _own_weight(self) -> int:
+        return self.memory.take(1)[0]
+
+    def _take(self, do: "Program", x: range, y: range) -> None:
+        """A reading within a tenth of the radius of the last one kept is skipped, so dwelling
+        does not pull the fit. The radius is known only from the span so far, so a reading is
+        weighted by that span squared: those taken before the board first moved count for nothing.
+        """
+        memory, span = do.memory, self._weight
+        low, high = memory.take(3), memory.take(3)
+        do("load", x)
+        do("min", low, x, self.live.low)
+        do("max", high, x, self.live.high)
+        do("subtract", high, high, low)
+        do("copy", span, memory.constant(1 / (1 << 60)))
+        do("max", span, span, high)
+        do("multiply", span, span, span)
+
+        distance = high[0]
+        do("subtract", low, x, self._last)
+        do("step", distance, ZERO, self._count)  # the first reading is always kept
+        do("add_product", distance, low, low)
+        do("divide", FLAG, span, memory.constant(20 * 20))
+        do.require(distance, FLAG, _DWELLING)
+        self._accumulate(do, x, y)
+        do("copy", self._last, x)
+
+    def _finish_row(self, do: "Program", row: range) -> None:
+        z, squares, length = row[3], row[4:6], row[-1]
+        do("multiply", FLAG, z, z)
+        do("copy", length, FLAG)
+        do("add", length, length, squares)
+        do("subtract", squares, squares, FLAG)
+
+    def _check(self, do: "Program", frozen: "Record") -> None:
+        """Coverage takes the place of the usual checks."""
+
+
+def _coverage(values: units.Snapshot) -> tuple[Double, str]:
+    names = values.basis.inputs
+    if not values.sum(0, 0) > 0:
+        return Double(0), names[0]
+    pairs = eigen.decompose([[values.covariance(i, j) for j in (1, 2, 3)] for i in (1, 2, 3)])
+    (least, direction), most = pairs[0], pairs[-1][0]
+    axis = max(range(3), key=lambda at: abs(float(direction[at])))
+    return (least / most).sqrt() if most > 0 else Double(0), names[axis]
+
+
+def _sphere(values: units.Snapshot) -> tuple[list[Double], list[list[Double]], Double]:
+    """The offset, the symmetric root of A, which rotates no heading, and the radius."""
+    constant, *linear, xx, yy, xy, xz, yz = (values[cell] for cell in values.record.coefficients[0])
+    xy, xz, yz = (value * -0.5 for value in (xy, xz, yz))
+    pairs = eigen.decompose([[ONE - xx, xy, xz], [xy, ONE - yy, yz], [xz, yz, ONE + xx + yy]])
+    if not pairs[0][0] > 0:
+        raise CalibrationError("the readings do not lie on an ellipsoid: " + _TURN)
+
+    def with_eigenvalues(new: list[Double]) -> list[list[Double]]:
+        return [
+            [dot(new, [vector[i] * vector[j] for _, vector in pairs]) for j in range(3)]
+            for i in range(3)
+        ]
+
+    half_inverse = with_eigenvalues([Double(0.5) / value for value, _ in pairs])
+    centre = [dot(row, linear) for row in half_inverse]
+    radius = (constant + dot(centre, linear) * 0.5).sqrt()
+    offset = [value + values[cell] for value, cell in zip(centre, values.record.origins)]
+    return offset, with_eigenvalues([value.sqrt() for value, _ in pairs]), radius
+
+
+def _check_shape(quadric: Model, radius: Double) -> Double:
+    """Returns the spread. A residual is the change in a length squared: twice radius * error."""
+    statistics = quadric.statistics()
+    spread = statistics.exact_rmse(0) / (radius * radius * 2)
+    if spread > _MOST_SPREAD:
+        raise CalibrationError("the readings are a cloud, not an ellipsoid's surface: " + _TURN)
+    if any(error is None or error > _MOST_DOUBT for error in statistics.standard_errors()[0][4:]):
+        raise CalibrationError(
+            "too few directions were covered to tell the shape: tilt the board to the diagonals"
+            " between its axes too"
+        )
+    return spread
+
+
+def _thousandths(value: Double) -> str:
+    """As text that is the same on a board and on the host."""
+    return "{}.{:03d}".format(*divmod((value * 1000).rounded(), 1000))
