@@ -62,11 +62,12 @@ def assess_model(model: Model) -> Assessment:
         return assessment
     statistics = model.statistics()
     names = ("rmse", "residual_error", "r2", "adjusted_r2")
-    assessment = replace(assessment, figures={name: getattr(statistics, name) for name in names})
-    if "solved" in model.notes:
-        return assessment
-    errors, condition = statistics.standard_errors(), statistics.condition()
-    return replace(assessment, standard_errors=errors, condition=condition)
+    return replace(
+        assessment,
+        figures={name: getattr(statistics, name) for name in names},
+        standard_errors=statistics.standard_errors(),
+        condition=statistics.condition(),
+    )
 
 
 def assess(calibration: Calibration) -> Assessment:

@@ -74,14 +74,19 @@ def _points(rows: Samples, settings: Settings) -> Samples:
 
 
 def _screen(points: Samples, settings: Settings) -> Mask:
-    """Outliers hide the degree, and too low a degree makes outliers: so a supple curve is first."""
-    if settings.auto:
-        terms = 1 + _SCREENING_DEGREE * len(points.inputs) ** 2
-        supple = settings.terms is None and len(points.inputs) < 4 and len(points) >= 4 * terms
-        first = replace(settings, degree=_SCREENING_DEGREE if supple else None)
-        wild = find_outliers(curve_for(first, points), points)
-        settings = choose(settings, points.take(~wild)).chosen.settings
-    return find_outliers(curve_for(settings, points), points)
+    """Outliers hide the degree, and too low a degree makes outliers. So under --auto a supple
+    curve screens first, and then each choice screens for the next until the two agree.
+    """
+    if not settings.auto:
+        return find_outliers(curve_for(settings, points), points)
+    terms = 1 + _SCREENING_DEGREE * len(points.inputs) ** 2
+    supple = settings.terms is None and len(points.inputs) < 4 and len(points) >= 4 * terms
+    degree, tried = _SCREENING_DEGREE if supple else None, []
+    while degree not in tried:
+        tried.append(degree)
+        wild = find_outliers(curve_for(replace(settings, degree=degree), points), points)
+        degree = choose(settings, points.take(~wild)).chosen.settings.degree
+    return wild
 
 
 def _solve_on_host(fit: Fit, points: Samples, settings: Settings) -> tuple[Model, int]:
@@ -102,6 +107,7 @@ def _solve_on_host(fit: Fit, points: Samples, settings: Settings) -> tuple[Model
     solved = triangle.solve_components(count)[1 - model.basis.intercept :]
     for cells, coefficients in zip(model.record.coefficients, solved.T, strict=True):
         model.memory.write(cells, coefficients.tolist())
+    model.memory.write(model.record.remembered, 0)  # which makes its standard errors unknown
     method = "minimum norm" if settings.min_norm else "principal components"
     model.notes["solved"] = f"on the host by {method}, keeping {count} of {triangle.terms}"
     return model, count

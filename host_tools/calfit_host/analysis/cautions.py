@@ -53,8 +53,8 @@ def not_monotonic(curve: Curve, ranges: Sequence[tuple[float, float]]) -> Iterat
         if len(turns):
             yield (
                 f"The curve of {name} is not monotonic: it turns back near "
-                f"{curve.basis.inputs[0]} = {x[moving[turns[0] + 1]]:.4g}, so two readings can give "
-                "one value. Check the samples there, or use fewer terms."
+                f"{curve.basis.inputs[0]} = {x[moving[turns[0] + 1]]:.4g}, so two readings can "
+                "give one value. Check the samples there, or use fewer terms."
             )
 
 

@@ -14,7 +14,7 @@ def lasso_path(triangle: Triangle) -> list[tuple[int, ...]]:
     All penalties are solved side by side, by accelerated proximal gradient descent: powers of
     one input are too alike for coordinate descent.
     """
-    terms, outputs, _ = triangle.standardised()
+    terms, outputs, _ = triangle.standardised
     gram = terms.T @ terms
     moments = terms.T @ outputs / np.maximum(np.linalg.norm(outputs, axis=0), 1e-300)
     step = 1 / max(float(np.linalg.norm(gram, 2)), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,11 +44,12 @@ class Triangle:
     def weight(self) -> float:
         return float(self.r[0, 0] ** 2)
 
-    @property
+    @cached_property
     def variances(self) -> Floats:
         """Of the terms, then the outputs: without its first row, R is that of centred data."""
         return np.asarray((self.r[1:, 1:] ** 2).sum(axis=0) / self.weight)
 
+    @cached_property
     def standardised(self) -> tuple[Floats, Floats, Floats]:
         """Stand-ins for the terms, each of length 1, and for the outputs; then the lengths."""
         terms, outputs = np.hsplit(self.r[int(self.intercept) :, 1:], [self.terms])
@@ -70,7 +72,7 @@ class Triangle:
 
     def solve_components(self, count: int) -> Floats:
         """Fits only the strongest principal components of the standardised terms."""
-        terms, outputs, lengths = self.standardised()
+        terms, outputs, lengths = self.standardised
         u, strengths, vt = np.linalg.svd(terms, full_matrices=False)
         count = min(count, _rank(strengths))
         slopes = vt[:count].T @ (u[:, :count].T @ outputs / strengths[:count, None])
@@ -79,7 +81,7 @@ class Triangle:
     def rank(self, chosen: Sequence[int] | None = None) -> int:
         """How many of the terms can be told apart, not counting the intercept."""
         used = list(range(self.terms) if chosen is None else chosen)
-        return _rank(np.linalg.svd(self.standardised()[0][:, used])[1])
+        return _rank(np.linalg.svd(self.standardised[0][:, used])[1])
 
     def covariance_root(self, penalties: Floats | None = None) -> Floats:
         """C such that C Cᵀ times the noise's variance is the coefficients' covariance."""
@@ -104,7 +106,7 @@ class Triangle:
         self, penalties: Floats | None, towards: Floats | None
     ) -> tuple[Floats, Floats, Floats]:
         """A penalty is one more row for each term."""
-        terms, outputs, lengths = self.standardised()
+        terms, outputs, lengths = self.standardised
         roots = np.zeros(self.terms) if penalties is None else np.sqrt(penalties)
         lengths = np.where(np.isinf(lengths) & (roots > 0), roots, lengths)
         pull = roots[:, None] * (np.zeros(outputs.shape[1]) if towards is None else towards)

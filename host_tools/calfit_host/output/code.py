@@ -93,7 +93,8 @@ def python_module(curve: Curve, ranges: Ranges) -> str:
 
 def float32_error(curve: Curve, ranges: Ranges) -> float:
     """About the worst error of the exported code in float32, as a share of the outputs' span."""
-    x = probes(ranges)
+    counted = [low.is_integer() and high.is_integer() and high - low > 255 for low, high in ranges]
+    x = np.where(counted, np.rint(probes(ranges)), probes(ranges))  # float32 holds 24-bit counts
     x = x[np.isfinite(curve.predict(x)).all(axis=1)]
     exact, slopes = curve.predict(x), np.abs(curve.coefficients[1:])
     sizes = (np.abs(curve.terms(x) + curve.term_origins) + np.abs(curve.term_origins)) @ slopes

@@ -1,0 +1,152 @@
+"""Exported code is compiled and run, and compared with `Model.predict`."""
+
+import json
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from calfit import Model
+from calfit_host.board.simulator import micropython
+from support.commands import calfit
+
+U = np.linspace(0, 1, 200)
+V = U * 37 % 1
+HOSTILE = 'a */ #error ??/ """ \\'
+TURN = np.column_stack(
+    [np.cos(U * 90) * np.sin(U * 3), np.sin(U * 90) * np.sin(U * 3), np.cos(U * 3)]
+)
+CASES = {
+    "24-bit counts far from zero": ({"x": 8e6 + np.rint(U * 9e3), "y": U + U**3}, "--degree 3"),
+    "powers that overflow float32": ({"x": 4e6 * U, "y": np.sin(3 * U)}, "--degree 8"),
+    "through zero": ({"x": U, "y": U - U * U / 3}, "--degree 2 --no-intercept"),
+    "ridge": ({"x": U + 2, "y": U * U}, "--degree 2 --ridge 0.01"),
+    "two outputs": ({"a": U, "b": V, "c": U * V, "d": U - V}, "--degree 2 -y c,d"),
+    "functions": ({"x": U - 2, "t": V + 1, "y": U * V}, "--terms hinge(x,-1.5)+1/t+x*log(t)"),
+    "logarithmic output": ({"x": U, "y": np.exp(3 * U) + 1}, "--terms log(y)~x"),
+    "steps": ({"x": 5 + np.rint(4000 * U), "y": U + U * U}, "--recipe rp2040-adc"),
+    "thermistor": (
+        {"r": 10 * np.exp(3950 / (253 + 120 * U) - 3950 / 298), "c": 120 * U - 20},
+        "--recipe thermistor --unit kohm",
+    ),
+    "ellipsoid": (
+        dict(zip("abc", (TURN * [40, 50, 45] + 300).T, strict=True)),
+        "--recipe ellipsoid",
+    ),
+    "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
+}
+DRIVER = """
+#include <stdio.h>
+#include "out.h"
+#include "out.h"
+int main(void) {
+    REAL x[INPUTS], y[OUTPUTS];
+    while (fread(x, sizeof x, 1, stdin)) {
+        sensor_predict(x, y);
+        for (int at = 0; at < OUTPUTS; at++) printf("%.17g ", (double)y[at]);
+        printf("%d\\n", sensor_in_range(x));
+    }
+    return 0;
+}
+"""
+
+
+@pytest.fixture
+def calibrated(write_log):
+    """Fits a case, and gives its inputs and what the library predicts for them."""
+
+    def calibrate(columns, options):
+        assert calfit("fit", write_log(**columns), *options.split(), "-o", "sensor.cal").output
+        model = Model.load("sensor.cal")
+        x = np.column_stack(list(columns.values()))[:, : len(model.basis.inputs)]
+        return x, np.reshape([model.predict(row) for row in x.tolist()], (len(x), -1))
+
+    return calibrate
+
+
+def run_in_c(x, outputs, real):
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler named cc")
+    Path("main.c").write_text(DRIVER)
+    sizes = [f"-DREAL={real}", f"-DINPUTS={x.shape[1]}", f"-DOUTPUTS={outputs}"]
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"]
+    subprocess.run(["cc", *strict, *sizes, "main.c", "-o", "main", "-lm"], check=True)
+    data = x.astype(np.float32 if real == "float" else np.float64).tobytes()
+    printed = subprocess.run(["./main"], input=data, capture_output=True, check=True).stdout
+    table = np.loadtxt(printed.splitlines(), ndmin=2)
+    return table[:, :-1], table[:, -1]
+
+
+def share_of_span(found, expected):
+    return np.max(np.abs(np.reshape(found, expected.shape) - expected) / np.ptp(expected, axis=0))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_c_header_in_float_follows_the_model(calibrated, case):
+    x, expected = calibrated(*CASES[case])
+    assert calfit("export", "sensor.cal", "-o", "out.h").output == ""
+    found, inside = run_in_c(np.vstack([x, x.max(axis=0) + 10]), expected.shape[1], "float")
+    assert share_of_span(found[:-1], expected) < 1e-5
+    assert inside.tolist() == [*map(Model.load("sensor.cal").in_range, x.tolist()), False]
+
+
+TIMESTAMPS = ({"t": 1.7e9 + np.arange(200.0), "y": U + U * U}, "--degree 2")
+
+
+def test_a_c_header_turns_to_double_where_float_cannot_hold_the_input(calibrated):
+    x, expected = calibrated(*TIMESTAMPS)
+    assert "uses double" in calfit("export", "sensor.cal", "-o", "out.h").err
+    assert share_of_span(run_in_c(x, 1, "double")[0], expected) < 1e-14
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_micropython_module_follows_the_model(calibrated, case):
+    x, expected = calibrated(*CASES[case])
+    assert calfit("export", "sensor.cal", "-o", "out.py").code == 0
+    rows = x[:, 0].tolist() if x.shape[1] == 1 else x.tolist()
+    inside = list(map(Model.load("sensor.cal").in_range, rows))
+    Path("main.py").write_text(
+        f"import out\nrows = {rows}\nassert list(map(out.in_range, rows)) == {inside}\n"
+        "print([out.predict(x) for x in rows])"
+    )
+    printed = subprocess.run([micropython(), "main.py"], capture_output=True, check=True).stdout
+    assert share_of_span(json.loads(printed), expected) < 1e-12
+
+
+class Reading(int):
+    """An int as a board has it: exact among ints, and float32 once it meets a float."""
+
+    def __sub__(self, other):
+        exact = isinstance(other, int)
+        return np.float32(int(self) - other) if exact else np.float32(self) - np.float32(other)
+
+
+def test_a_micropython_module_shifts_a_large_int_before_it_becomes_float32(calibrated):
+    x, expected = calibrated(*TIMESTAMPS)
+    assert "as int" in calfit("export", "sensor.cal", "-o", "out.py").err
+    predict = runpy.run_path("out.py")["predict"]
+    assert share_of_span([predict(Reading(value)) for value in x[:, 0]], expected) < 1e-6
+
+
+def test_json_holds_the_shifted_form_in_full(calibrated):
+    x, expected = calibrated(*CASES["two outputs"])
+    shifted = json.loads(calfit("export", "sensor.cal", "--format", "json").output)["shifted"]
+    u = x - shifted["origins"]
+    terms = np.column_stack([u[:, term].prod(axis=1) for term in shifted["terms"]])
+    terms = np.column_stack([U**0, terms - shifted["term_origins"]])
+    found = terms @ np.transpose(shifted["coefficients"]) + shifted["output_origins"]
+    assert share_of_span(found, expected) < 1e-14
+
+
+def test_an_export_replaces_only_an_earlier_export(calibrated):
+    calibrated(*CASES["ridge"])
+    for name in ("out.h", "out.h", "out.json", "out.json"):
+        assert calfit("export", "sensor.cal", "-o", name).code == 0
+    Path("main.py").write_text("mine")
+    assert "holds something else" in calfit("export", "sensor.cal", "-o", "main.py").refusal
+    assert "would be overwritten" in calfit("export", "sensor.cal", "-o", "sensor.cal").refusal
+    assert "C name" in calfit("export", "sensor.cal", "--name", "a;b").refusal
+    assert Path("main.py").read_text() == "mine"
