@@ -8,8 +8,7 @@ import json
 import sys
 from binascii import a2b_base64, b2a_base64, crc32
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
+if False:
     from collections.abc import Iterator
 
 REQUEST = b"#"  # a comment, should it reach the REPL after a reset

@@ -1,1 +1,1 @@
-"""Scripts for `mpremote run`."""
+"""Scripts for `mpremote run`. Copy one, and edit the settings at its top."""

@@ -69,10 +69,10 @@ def test_a_changed_or_missing_module_is_named(relay, flashed):
     if flashed:
         calfit("flash", "--port", relay.port)
     require_same(relay.port)
-    (module,) = (relay.lib / "calfit").glob("errors.*")
+    (module,) = (relay.lib / "calfit").glob("model.*")
     for spoil in (lambda: module.write_bytes(module.read_bytes() + b"\n"), module.unlink):
         spoil()
-        with pytest.raises(UserError, match=r"differs from the host's in calfit/errors\.py: run"):
+        with pytest.raises(UserError, match=r"differs from the host's in calfit/model\.py: run"):
             require_same(relay.port)
 
 
@@ -121,8 +121,8 @@ def test_the_manifest_freezes_the_library_with_a_record_that_the_host_checks(bla
     assert frozen == ["calfit"]
     require_same(blank.port)
     record = blank.lib / "calfit_frozen.py"
-    checksum = str(zlib.crc32(library.sources()["calfit/errors.py"]))
+    checksum = str(zlib.crc32(library.sources()["calfit/model.py"]))
     record.write_text(record.read_text().replace(checksum, "0"))
-    with pytest.raises(UserError, match=r"errors\.py: rebuild the image"):
+    with pytest.raises(UserError, match=r"model\.py: rebuild the image"):
         require_same(blank.port)
     assert "frozen" in calfit("flash", "--port", blank.port).refusal

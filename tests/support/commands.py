@@ -1,10 +1,12 @@
 """Running `calfit` and the stock `mpremote` as a user would."""
 
 import io
+import re
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from importlib.resources import files
 from unittest import mock
 
 from calfit_host.cli import main
@@ -47,3 +49,13 @@ def run_module(*words):
 
 def mpremote(port, *words):
     return run_module("mpremote", "connect", port, *words).output
+
+
+def session_script(name, folder, **settings):
+    """A copy of a script in firmware/sessions with its settings edited, as a user would make."""
+    text = files("calfit_sessions").joinpath(f"{name}.py").read_text()
+    for setting, value in settings.items():
+        text, found = re.subn(rf"(?m)^{setting} = .*", f"{setting} = {value!r}", text)
+        assert found == 1, setting
+    (folder / f"{name}.py").write_text(text)
+    return folder / f"{name}.py"

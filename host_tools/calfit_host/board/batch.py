@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from calfit.errors import CalibrationError
+from calfit import CalibrationError
 from calfit_host.errors import UserError
 
 Job = Callable[[str | None], tuple[bool, str]]

@@ -1,0 +1,49 @@
+"""Fitting rows that the host streams."""
+
+from array import array
+from struct import calcsize
+
+from calfit import Fit
+from calfit.kernel import doubles
+
+if False:
+    from collections.abc import Iterator, Sequence
+
+fit: Fit
+
+
+def start(empty_fit: bytes) -> None:
+    global fit
+    fit = Fit.from_bytes(empty_fit)
+
+
+def add(count: int, codes: str, inputs: int, outputs: int, data: bytes) -> None:
+    """Add `count` rows, given as whole columns of the typecodes `codes`: x, then y, then weight."""
+    columns, at = [], 0
+    for code in codes:
+        size = count * calcsize(code)
+        columns.append(array(code, data[at : at + size]))
+        at += size
+    rows = _double_rows(columns, count) if "d" in codes else zip(*columns)
+    end = inputs + outputs
+    for row in rows:
+        if len(codes) > end:
+            fit.add(row[:inputs], row[inputs:end], row[end:])
+        elif outputs:
+            fit.add(row[:inputs], row[inputs:])
+        else:
+            fit.add(row)
+
+
+def _double_rows(columns: "list[array[float]]", count: int) -> "Iterator[Sequence[float]]":
+    """Copied by slices, since reading one item of a double array rounds it to a board's float."""
+    wide = [memoryview(doubles(column)) for column in columns]
+    row = memoryview(array("d", bytes(8 * len(wide))))
+    for number in range(count):
+        for at, column in enumerate(wide):
+            row[at : at + 1] = column[number : number + 1]
+        yield row
+
+
+def solve() -> bytes:
+    return fit.solve().to_bytes()

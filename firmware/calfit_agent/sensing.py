@@ -1,0 +1,49 @@
+"""Reading a live sensor for `calfit session` and `calfit predict`."""
+
+from array import array
+
+import machine
+
+from calfit import Model
+from calfit.bench.steady import Sensor
+from calfit.kernel import doubles
+
+if False:
+    from typing import Any
+
+sensor: Sensor
+model: Model
+
+
+def attach(pins: list[int], module: str, function: str, settings: "dict[str, Any]") -> int:
+    """Returns the number of values in a reading."""
+    global sensor
+    if pins:
+        adcs = [machine.ADC(machine.Pin(pin)) for pin in pins]
+        sensor = Sensor(lambda: [adc.read_u16() for adc in adcs], **settings)
+    else:
+        sensor = Sensor(getattr(__import__(module, None, None, (function,)), function), **settings)
+    return len([value + 0 for value in sensor.read()])  # which fails unless they are numbers
+
+
+def steady(axes: int, timeout_s: float, avoid: bytes) -> bytes:
+    """Doubles both ways, and nothing back if time runs out."""
+    others = array("d", avoid)
+    rows = [others[at : at + axes] for at in range(0, len(others), axes)]
+    return bytes(sensor.steady(rows, timeout_s=timeout_s) or b"")
+
+
+def use(calibration: bytes) -> None:
+    global model
+    model = Model.from_bytes(calibration)
+
+
+def predict() -> bytes:
+    """One reading, followed by its prediction if there is one."""
+    reading = doubles(sensor.read())
+    out = array("d", bytes(8 * len(model.basis.outputs)))
+    return bytes(reading) + (bytes(out) if model.predict_into(reading, out) else b"")
+
+
+def load_simulated_cell(load: float) -> None:
+    __import__("simulated").apply(load)

@@ -1,0 +1,73 @@
+"""A board's named calibrations, as seen from the host."""
+
+import argparse
+from pathlib import Path, PurePosixPath
+
+from calfit import CalibrationError, Model, named, storage
+from calfit_host.board.connection import Board, connect
+from calfit_host.errors import UserError
+
+HELP = "a calibration file, or the name of a calibration on the board"
+
+
+def name_argument(text: str) -> str:
+    try:
+        named.path(text)
+    except CalibrationError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
+
+
+def maker(model: Model) -> str | None:
+    """The id of the board that a calibration was made on, unless it was fitted on the host."""
+    return model.notes.get("board")
+
+
+def _files(board: Board) -> dict[str, str]:
+    """Where each path's content is. As `storage.read` has it, a pending file may stand in."""
+    paths = sorted(board.call("files.below", named.FOLDER), reverse=True)
+    return {path.removesuffix(storage.PENDING): path for path in paths}
+
+
+def names(board: Board) -> list[str]:
+    stems = (PurePosixPath(path).name.removesuffix(named.CURRENT) for path in _files(board))
+    return sorted(filter(named.is_name, stems))
+
+
+def fetch(board: Board, name: str, previous: bool = False) -> Model:
+    path = _files(board).get(named.path(name, previous))
+    if path is None:
+        wanted = "previous calibration" if previous else "calibration"
+        held = ", ".join(names(board)) or "none; make one with `calfit session`"
+        raise UserError(f"{board} has no {wanted} named {name}; it has {held}")
+    try:
+        return Model.from_bytes(board.read(path))
+    except CalibrationError as error:
+        remedy = "" if previous else f"; try `calfit pull {name} --previous`"
+        raise UserError(f"{path} on {board}: {error}{remedy}") from None
+
+
+def store(board: Board, name: str, model: Model) -> None:
+    """Save on a board that has the library, keeping the previous one, and read it back."""
+    data = model.to_bytes()
+    if board.call("storing.store", name, data=data) != data:
+        raise UserError(f"{name} did not read back from {board} as written: its flash is failing")
+
+
+def is_on_board(calibration: str, port: str | None) -> bool:
+    """A bare name means the board's, unless a file has that name and no port is given."""
+    return named.is_name(calibration) and (port is not None or not Path(calibration).is_file())
+
+
+def load_file(path: str | Path) -> Model:
+    try:
+        return Model.load(str(path))
+    except CalibrationError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def load(calibration: str, port: str | None) -> Model:
+    if not is_on_board(calibration, port):
+        return load_file(calibration)
+    with connect(port) as board:
+        return fetch(board, calibration)

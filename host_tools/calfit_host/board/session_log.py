@@ -1,0 +1,121 @@
+"""Reads a session's log, as `calfit.bench.log` writes it, from among whatever else was captured."""
+
+import binascii
+import re
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from calfit import CalibrationError, Fit, Model
+from calfit.bench.log import record
+from calfit_host.errors import UserError
+from calfit_host.logs.source import Source
+
+if TYPE_CHECKING:
+    from calfit_host.logs.samples import Samples
+
+RECORD = re.compile(r"@(\d{1,9}) (start|sample|undo|result) (.*)")
+START = re.compile(r"calfit (\S+) on (\S+)")
+
+
+class Point(NamedTuple):
+    x: list[float]
+    y: list[float]
+    line: int = 0
+
+
+@dataclass
+class Session:
+    name: str
+    board_id: str
+    empty_fit: bytes
+    points: list[Point] = field(default_factory=list)
+    result: Model | None = None  # as the session reported it, if it got that far
+    records: int = 1
+
+    def replay(self) -> Model:
+        """Fit the points with the library, as the board did."""
+        fit = Fit.from_bytes(self.empty_fit)
+        for x, y, _ in self.points:
+            fit.add(*([x, y] if y else [x]))
+        return fit.solve()
+
+    def samples(self, source: Source | None = None) -> "Samples":
+        import numpy as np
+
+        from calfit_host.logs.samples import Samples
+
+        basis = Fit.from_bytes(self.empty_fit).basis
+        y = np.array([point.y for point in self.points], dtype=float)
+        return Samples(
+            x=np.array([point.x for point in self.points], dtype=float),
+            y=y,
+            inputs=tuple(basis.inputs),
+            outputs=tuple(basis.outputs[: y.shape[1]]),
+            lines=np.array([point.line for point in self.points]),
+            source=source.name if source else "the session",
+            sha256=source.sha256 if source else "",
+        )
+
+
+def is_session_log(source: Source) -> bool:
+    marks = (b" ~", " ~".encode("utf-16-le")[:-1])  # spares decoding an ordinary large log
+    return any(mark in source.data for mark in marks) and any(map(RECORD.search, source.lines()))
+
+
+def read(source: Source, allow_empty: bool = False) -> Session:
+    """The last session in a file."""
+    session = parse(source.lines(), source.name)
+    if not (session.points or allow_empty):
+        raise UserError(f"the session in {source.name} ended before it took any sample")
+    return session
+
+
+def parse(lines: Iterable[str], name: str) -> Session:
+    records = [(at, match) for at, line in enumerate(lines, 1) if (match := RECORD.search(line))]
+    starts = [index for index, (_, match) in enumerate(records) if match[2] == "start"]
+    if not starts:
+        raise UserError(f"{name} has no `@0 start` line: capture a session from its beginning")
+    for expected, (line, match) in enumerate(records[starts[-1] :]):
+        try:
+            text, data = _checked(match, expected)
+            if expected == 0:
+                session, inputs = _start(text, data)
+            else:
+                _apply(session, match[2], data, inputs, line)
+        except CalibrationError as error:
+            raise UserError(
+                f"{name}, line {line}: {error}; use an unedited capture, "
+                "or delete from that line on to keep the samples before it"
+            ) from None
+    return session
+
+
+def _checked(match: re.Match[str], expected: int) -> tuple[str, bytes]:
+    text, _, encoded = match[3].rstrip().partition(" ~")
+    try:
+        data = binascii.a2b_base64(encoded)[:-4]
+    except ValueError:
+        data = b""
+    if record(int(match[1]), match[2], text, data) != match[0].rstrip():
+        raise CalibrationError("the line is damaged or was edited")
+    if int(match[1]) != expected:
+        raise CalibrationError(f"record @{expected} should be here, and @{match[1]} is")
+    return text, data
+
+
+def _start(text: str, empty_fit: bytes) -> tuple[Session, int]:
+    if not (match := START.fullmatch(text)):
+        raise CalibrationError("the session has no name")
+    return Session(match[1], match[2], empty_fit), len(Fit.from_bytes(empty_fit).basis.inputs)
+
+
+def _apply(session: Session, kind: str, data: bytes, inputs: int, line: int) -> None:
+    session.records += 1
+    session.result = Model.from_bytes(data) if kind == "result" else None
+    if kind == "undo":
+        del session.points[-1:]
+    elif kind == "sample":
+        values = array("d", data).tolist()
+        session.points.append(Point(values[:inputs], values[inputs:], line))

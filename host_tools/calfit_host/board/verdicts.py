@@ -1,0 +1,83 @@
+"""The two ways to check a calibration against a log. Each gives pass or fail, and a sentence."""
+
+import argparse
+
+import numpy as np
+
+from calfit import CalibrationError, Fit, Model
+from calfit.recipes.ellipsoid import Ellipsoid
+from calfit.recipes.load_cell import LoadCell
+from calfit_host.board import session_log
+from calfit_host.board.applying import predictions, samples_for
+from calfit_host.board.comparison import difference, difference_in_numbers
+from calfit_host.errors import UserError
+from calfit_host.logs.samples import Samples
+from calfit_host.logs.source import Source
+from calfit_host.wording import count_of
+
+
+def bit_for_bit(model: Model, args: argparse.Namespace, source: Source) -> tuple[bool, str]:
+    """Fit the log again, from the same origin."""
+    try:
+        if session_log.is_session_log(source):
+            session = session_log.read(source)
+            count, where = len(session.points), difference(model, session.replay())
+        else:
+            samples = samples_for(model, args, source, has_output=not _is_sphere(model))
+            count, where = len(samples), difference_in_numbers(model, _refit(model, samples))
+    except CalibrationError as error:
+        where = f"that it cannot be fitted ({error})"
+    if where:
+        return False, (
+            f"FAIL, bit for bit: the calibration and a replay of {source.name} differ in {where}. "
+            "If it was not made from exactly these samples, check it with --tolerance T."
+        )
+    return True, f"PASS, bit for bit: replaying {count_of(count, 'sample')} gives this calibration."
+
+
+def within_tolerance(model: Model, args: argparse.Namespace, source: Source) -> tuple[bool, str]:
+    samples = samples_for(model, args, source, has_output=not _is_sphere(model))
+    predicted = predictions(model, samples.x)
+    if _is_sphere(model):
+        errors = np.abs(np.linalg.norm(predicted, axis=1) - Ellipsoid.parameters(model)["radius"])
+    else:
+        errors = np.abs(predicted - samples.y).max(axis=1)
+    errors[np.isnan(errors)] = np.inf  # a reading that the model has no value for is a failure
+    worst, over = errors.argmax(), int((errors > args.tolerance).sum())
+    verdict = (
+        f"{'FAIL' if over else 'PASS'}, by tolerance: {over} of {count_of(len(errors), 'sample')} "
+        f"over {args.tolerance:g}. The largest error is {errors[worst]:.6g}, "
+        f"on line {samples.lines[worst]}."
+    )
+    return not over, "\n".join([verdict, *samples.notes])
+
+
+def _is_sphere(model: Model) -> bool:
+    return model.basis.fields["recipe"] == Ellipsoid.recipe
+
+
+def _refit(model: Model, samples: Samples) -> Model:
+    """A plain log records no settings, so take them from the calibration."""
+    basis = model.basis
+    if {"ridge", "forgetting"} & set(basis.options):
+        raise UserError("a fit with ridge or forgetting cannot be replayed: use --tolerance T")
+    inputs, outputs = len(basis.inputs), len(basis.outputs)
+    read = model.memory.read
+    bounds = zip(read(model.record.low[:inputs]), read(model.record.high[:inputs]), strict=True)
+    ranges = list(bounds) if "ranged" in basis.options else None
+    if _is_sphere(model):
+        fit: Fit = Ellipsoid()
+    elif basis.fields["recipe"] == LoadCell.recipe:
+        degree = max(term.count(0) for term in basis.terms)
+        fit = LoadCell(inputs, outputs, degree, intercept=basis.intercept, ranges=ranges)
+    else:
+        weighted = "weighted" in basis.options
+        fit = Fit(inputs, outputs, terms=basis.fields["terms"], ranges=ranges, weighted=weighted)
+    if ranges:
+        fit.memory.write(fit.live.origins, read(model.record.origins))
+    columns = [samples.x, samples.y]
+    if fit.weighted and samples.weights is not None:
+        columns.append(samples.weights)
+    for row in zip(*(column.tolist() for column in columns), strict=True):
+        fit.add(*row)
+    return fit.solve()

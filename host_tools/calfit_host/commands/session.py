@@ -1,0 +1,173 @@
+"""`calfit session`: the board reads the sensor, and the user says what it should read."""
+
+import argparse
+import math
+import sys
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from calfit import CalibrationError, Fit, Model
+from calfit.bench.accuracy import residuals
+from calfit.bench.log import equations, listed
+from calfit_host.board import calibrations, results, sensor, session_log
+from calfit_host.board.bench import Bench, PointError, require_spare_reference
+from calfit_host.board.connection import Board, add_port
+from calfit_host.board.installation import connect_to_library
+from calfit_host.errors import UserError
+from calfit_host.logs.options import finite
+from calfit_host.logs.source import read_source
+from calfit_host.wording import count_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_port(parser)
+    sensor.add_arguments(parser)
+    add = parser.add_argument
+    name = calibrations.name_argument
+    add("--name", "--save", type=name, default="sensor", help="to save under (default: sensor)")
+    add("--degree", metavar="N", type=int, default=1, help="of the polynomial (default: 1)")
+    add("--terms", help="in place of a polynomial, such as 'raw + log(raw)'")
+    add("--outputs", metavar="NAMES", default="value", help="what is measured: grams, or x,y,z")
+    add("--noise", metavar="N", type=finite, default=0, help="how far a steady reading may wander")
+    log = parser.add_mutually_exclusive_group().add_argument
+    log("--log", metavar="FILE", type=Path, help="a new file (default: NAME-BOARD-N.log)")
+    log("--resume", metavar="LOG", type=Path, help="carry on from the points in this log")
+    add("--references", metavar="A,B,C", type=_numbers, help="ask for these, in this order")
+    add("--tolerance", metavar="T", type=finite, help="save only if no error is larger")
+    add(
+        "--results", metavar="FILE", type=Path, default="results.csv", help="(default: results.csv)"
+    )
+
+
+def _numbers(text: str) -> list[list[float]]:
+    return [[finite(word)] for word in text.split(",")]
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.references:
+        results.prepare(args.results)
+    with connect_to_library(args.port) as board:
+        if args.references:
+            return _on_the_line(board, args)
+        bench = _set_up(board, args)
+        try:
+            _save(bench, _converse(bench, args.tolerance))
+        except BaseException:
+            _tell_how_to_resume(bench)
+            raise
+    return 0
+
+
+def _set_up(board: Board, args: argparse.Namespace) -> Bench:
+    source = sensor.Sensor(board, args, args.noise)
+    if args.resume:
+        path, session = args.resume, session_log.read(read_source(args.resume), allow_empty=True)
+        fit = Fit.from_bytes(session.empty_fit)
+        if session.board_id != board.id or len(fit.basis.inputs) != source.axes or fit.recipe:
+            raise UserError(f"{path} is of another board or sensor: start a new session")
+    else:
+        inputs = "raw" if source.axes == 1 else [f"raw{n + 1}" for n in range(source.axes)]
+        fit = Fit(inputs, args.outputs.split(","), args.degree, terms=args.terms)
+        session = session_log.Session(args.name, board.id, fit.to_bytes(), records=0)
+        paths = (Path(f"{args.name}-{board.id}-{number}.log") for number in count(1))
+        path = args.log or next(path for path in paths if not path.exists())
+    if args.references and len(fit.basis.outputs) > 1:
+        raise UserError("--references is for one output: leave it out and type the values")
+    if args.references and args.tolerance is not None:
+        require_spare_reference(args.references, len(fit.basis.terms) + fit.basis.intercept)
+    bench = Bench(board, source, session, path)
+    print(f"Calibrating {session.name} on {board}. The log is {path}.")
+    if source.simulated:
+        print("The sensor is a simulated load cell, which feels whatever reference is given.")
+    return bench
+
+
+def _converse(bench: Bench, tolerance: float | None) -> Model:
+    print("Apply a reference and type its value. `undo` drops the last point; `done` saves.")
+    while True:
+        typed = _ask(f"Point {len(bench.session.points) + 1}> ")
+        try:
+            if typed is None or typed.lower() in ("done", "d"):
+                model = bench.session.replay()
+                bench.require_within(tolerance, model)
+                return model
+            if typed.lower() in ("undo", "u"):
+                print(f"Dropped the point at {listed(bench.undo().y)}.")
+            elif typed:
+                bench.take(_reference(typed, len(bench.basis.outputs)))
+        except (PointError, CalibrationError) as error:
+            if typed is None or not sys.stdin.isatty():  # a script cannot put it right
+                raise
+            print(f"  {error}")
+        else:
+            _show_points(bench)
+
+
+def _on_the_line(board: Board, args: argparse.Namespace) -> int:
+    """Ask for each of --references, save on a pass, and record the outcome either way."""
+    row = {"board": board.id, "name": args.name, "tolerance": args.tolerance}
+    bench = None
+    try:
+        bench = _set_up(board, args)
+        row |= {"name": bench.session.name, "log": str(bench.path)}
+        for reference in args.references[len(bench.session.points) :]:
+            _ask(f"Apply {listed(reference)} and press Enter. ")
+            bench.take(reference)
+        _show_points(bench)
+        model = bench.session.replay()
+        row["worst_error"] = bench.worst_error(model)
+        bench.require_within(args.tolerance, model)
+        _save(bench, model)
+    except (UserError, CalibrationError, KeyboardInterrupt) as error:
+        results.append(args.results, **row, result="FAIL", reason=str(error) or "interrupted")
+        print(f"FAIL {board.id}")
+        if bench and "worst_error" not in row:
+            _tell_how_to_resume(bench)
+        raise
+    results.append(args.results, **row, result="PASS")
+    print(f"PASS {board.id}")
+    return 0
+
+
+def _ask(prompt: str) -> str | None:
+    """None at the end of the input."""
+    try:
+        typed = input(prompt).strip()
+    except EOFError:
+        print()
+        return None
+    if not sys.stdin.isatty():
+        print(typed)
+    return typed
+
+
+def _reference(typed: str, outputs: int) -> list[float]:
+    with suppress(ValueError):
+        values = [float(word) for word in typed.split()]
+        if len(values) == outputs and all(map(math.isfinite, values)):
+            return values
+    wanted = "a number such as 12.5" if outputs == 1 else f"{outputs} numbers between spaces"
+    raise PointError(f"{typed!r} is not {wanted}, `undo` or `done`")
+
+
+def _show_points(bench: Bench) -> None:
+    fit = bench.running_fit()
+    for number, (x, y, _) in enumerate(bench.session.points, 1):
+        errors = [] if isinstance(fit, str) else [f"{e:+.4g}" for e in residuals(fit, x, y)]
+        residual = f"   residual {', '.join(errors)}" if errors else ""
+        print(f"  {number:3}  {listed(x):>12} -> {listed(y):<10}{residual}".rstrip())
+    for line in [f"No fit yet: {fit}"] if isinstance(fit, str) else equations(fit):
+        print(f"  {line}")
+
+
+def _save(bench: Bench, model: Model) -> None:
+    bench.verify_and_save(model)
+    print(
+        f"Verified: the board's fit equals the host's, bit for bit. Saved as {bench.session.name}."
+    )
+
+
+def _tell_how_to_resume(bench: Bench) -> None:
+    if points := len(bench.session.points):
+        print(f"\nKept {count_of(points, 'point')}. To carry on, add: --resume {bench.path}")

@@ -1,0 +1,167 @@
+"""`calfit session` on the simulator, whose load cell reads about 81500 + 420 a unit."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from calfit import Model
+from calfit_host.board import sensor, session_log
+from calfit_host.logs.source import read_source
+from support.commands import calfit
+from support.relay import Line
+
+
+def session(*options, typed="", port="sim"):
+    return calfit("session", "--port", port, *options, typed=typed)
+
+
+def stored(name="sensor", port="sim"):
+    calfit("pull", name, "--port", port, "-o", "pulled.cal").output  # noqa: B018
+    return Model.load("pulled.cal")
+
+
+def points(path):
+    return session_log.read(read_source(path)).points
+
+
+class Keyboard(io.StringIO):
+    """A terminal. `then` happens when all has been typed."""
+
+    def __init__(self, text, then=lambda: None):
+        super().__init__(text)
+        self.then = then
+
+    def isatty(self):
+        return True
+
+    def readline(self):
+        return super().readline() or self.then() or ""
+
+
+def test_typed_references_give_a_verified_calibration_on_the_board():
+    shown = session("--log", "a.log", typed="0\n100\n7000\nundo\n500\ndone\n").output
+    assert "Dropped the point at 7000" in shown
+    assert "bit for bit" in shown
+    x, y, _ = zip(*points("a.log"), strict=True)
+    assert y == ([0], [100], [500])
+    assert np.ravel(x) == pytest.approx([81500, 123496, 291400], abs=15)  # settled, not creeping
+    slope, intercept = np.polyfit(np.ravel(x), np.ravel(y), 1)
+    assert stored().coefficients()[0] == pytest.approx([intercept, slope], rel=1e-12)
+    shown_residuals = re.findall(r"residual (\S+)", shown)[-3:]
+    residuals = slope * np.ravel(x) + intercept - np.ravel(y)
+    assert list(map(float, shown_residuals)) == pytest.approx(residuals, rel=1e-3)
+    assert "PASS, bit for bit" in calfit("verify", "sensor", "a.log", "--port", "sim").output
+
+
+def test_slips_at_the_keyboard_can_be_put_right():
+    shown = session(typed=Keyboard("undo\n\n0\ndone\n1,5\nnan\n100\ndone\n")).output
+    assert "no point to undo" in shown
+    assert "'1,5' is not a number" in shown
+    assert "'nan' is not a number" in shown
+    assert stored().statistics().samples == 2
+
+
+def test_a_slip_in_a_script_stops_it_before_anything_is_saved():
+    assert "'1OO' is not a number" in session(typed="0\n1OO\n500\n").refusal
+    assert "no calibration" in calfit("pull", "sensor", "--port", "sim").refusal
+
+
+def test_ctrl_c_loses_no_point():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    outcome = session("--name", "scale", "--log", "a.log", typed=Keyboard("0\n100\n", interrupt))
+    assert outcome.code == 130
+    assert "--resume a.log" in outcome.out
+    assert "Saved as scale" in session("--resume", "a.log", typed="500\n").output
+    assert stored("scale").statistics().samples == 3
+    assert "PASS" in calfit("verify", "a.log", "--port", "sim").output
+
+
+def test_a_pulled_cable_loses_no_point(relay):
+    def unplug():
+        relay.use(Line(unplug_after=1))
+        return "500\n"
+
+    outcome = session("--log", "a.log", port=relay.port, typed=Keyboard("0\n100\n", unplug))
+    assert "unplugged" in outcome.refusal
+    assert [point.y for point in points("a.log")] == [[0], [100]]
+    assert "another board" in session("--resume", "a.log").refusal
+
+
+def test_no_earlier_log_is_overwritten():
+    Path("a.log").write_text("mine")
+    assert "a.log" in session("--log", "a.log").refusal
+    assert Path("a.log").read_text() == "mine"
+    for _ in range(2):
+        session(typed="0\n1000\n")
+    assert len(list(Path().glob("sensor-*.log"))) == 2
+
+
+class Operator(Keyboard):
+    """Before each line, sets what the board's `driver.read` returns."""
+
+    def __init__(self, relay, steps):
+        super().__init__("".join(f"{typed}\n" for _, typed in steps))
+        self.readings = [reading for reading, _ in steps]
+        self.file = relay.flash / "reading"
+        self.file.write_text(repr(self.readings[0]))
+        driver = "def read():\n with open('/reading') as file: return eval(file.read())\n"
+        (relay.flash / "driver.py").write_text(driver)
+
+    def readline(self):
+        if self.readings:
+            self.file.write_text(repr(self.readings.pop(0)))
+        return super().readline()
+
+
+def test_a_sensor_with_several_axes_and_outputs(relay):
+    steps = [((0, 0), "1 2"), ((10, 0), "21 2"), ((0, 10), "1 -8"), ((10, 10), "21 -8")]
+    options = ("--sensor", "driver:read", "--outputs", "u,v")
+    assert "Saved" in session(*options, port=relay.port, typed=Operator(relay, steps)).output
+    assert stored(port=relay.port).predict((5, 5)) == pytest.approx([11, -3])
+
+
+def test_a_forgotten_weight_and_a_mistyped_one_are_not_saved(relay, monkeypatch):
+    monkeypatch.setattr(sensor, "SETTLE_S", 0)
+    steps = [(0, 0), (0, 100), (1000, 100), (2000, 2000), (5000, 500)]
+    outcome = session("--sensor", "driver:read", port=relay.port, typed=Operator(relay, steps))
+    assert "is that of another reference" in outcome.out
+    assert "not saved: an error of" in outcome.refusal
+    assert not (relay.flash / "calibrations").exists()
+
+
+@pytest.mark.parametrize(
+    ("function", "remedy"), [("absent:read", "mpremote cp"), ("os:getcwd", "returns a number")]
+)
+def test_an_unusable_sensor_is_explained(function, remedy):
+    assert remedy in session("--sensor", function).refusal
+
+
+def test_a_line_of_boards_is_recorded_and_only_passes_are_saved():
+    for port, tolerance, code in [("sim:a", 0.2, 0), ("sim:b", 0.001, 1), ("sim:c", 0.2, 0)]:
+        outcome = session("--references", "0,100,500", "--tolerance", tolerance, port=port)
+        assert outcome.code == code
+        assert calfit("pull", "sensor", "--port", port, "-o", "any.cal").code == code
+    assert session("--references", "0,100,500", "--sensor", "absent:read", port="sim:d").code == 1
+    with Path("results.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["result"] for row in rows] == ["PASS", "FAIL", "PASS", "FAIL"]
+    assert len({row["board"] for row in rows}) == 4
+    assert rows[0]["board"] == stored(port="sim:a").notes["board"]
+    assert 0.001 < float(rows[1]["worst_error"]) < 0.2
+    assert "PASS" in calfit("verify", rows[2]["log"], "--port", "sim:c").output
+
+
+def test_a_tolerance_that_could_not_fail_is_refused():
+    assert "at least 3 different" in session("--references", "0,500", "--tolerance", 1).refusal
+
+
+def test_a_results_file_of_the_user_s_own_is_left_alone():
+    Path("results.csv").write_text("my,columns\n")
+    assert "other columns" in session("--references", "0,100,500").refusal
+    assert Path("results.csv").read_text() == "my,columns\n"
