@@ -62,8 +62,12 @@ def coefficients(model: "Model") -> list[list[Double]]:
         raise CalibrationError("the model is unsolved")
     matrix = conversion(values)
     result = []
-    for cells, origin in zip(model.record.coefficients, model.record.output_origins):
-        shifted = [values[cell] for cell in cells]
+    for output, origin in enumerate(model.record.output_origins):
+        shifted = [values[cell] for cell in model.record.coefficients[output]]
+        if any(len(term) > 2 for term in model.basis.terms):
+            from calfit.refinement import refine
+
+            shifted = refine(values, output, shifted)
         result.append([dot(row, shifted) for row in matrix])
         result[-1][0] += values[origin]
     return result
