@@ -70,7 +70,7 @@ def cut_at_every_write(kind, block):
         except OSError:
             pass
         mounted(kind, Flash(flash.data, block))
-        print(slope(), slope(previous=True))
+        print("loads", slope(), slope(previous=True))
         named.save("scale", line(4))
         assert slope() == 4
         if flash.writes_left >= 0:

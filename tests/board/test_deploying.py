@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,9 @@ def test_a_name_is_never_a_path(name):
 @pytest.mark.parametrize("system", ["littlefs", "FAT"])
 def test_a_power_cut_at_any_write_leaves_the_old_calibration_or_the_new(relay, system):
     script = Path(__file__).with_name("power_cut.py")
-    shown = mpremote(relay.port, "exec", f"SYSTEM={system!r}", "run", script).splitlines()
+    shown = re.findall(
+        "loads (.*)", mpremote(relay.port, "exec", f"SYSTEM={system!r}", "run", script)
+    )
     assert len(shown) > 20
     assert list(dict.fromkeys(shown)) == ["2 1", "2 2", "3 2"]  # the current and the previous
 

@@ -1,10 +1,11 @@
 """Streaming to real MicroPython over a bad line: the exact result, or a clear error."""
 
+import multiprocessing
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from mpremote.transport_serial import SerialTransport
 
 from calfit import Fit
 from calfit_host.board import link, remote, repl
@@ -14,7 +15,7 @@ from support.commands import mpremote
 from support.relay import Line, Relay
 
 RUNS = 100  # on a fair line, and as many again on bad ones
-LANES = 10  # most of a run is waiting
+LANES = 6  # most of a run is waiting
 
 
 def readings(rows, seed=0):
@@ -35,31 +36,31 @@ def stream(port, x, y, weights=None, spoil=lambda expected: None):
         return on.board.call("fitting.solve") == expected.to_bytes()
 
 
+def lane(folder, lines):
+    results = []
+    with Relay(folder) as relay:
+        for line in lines:
+            relay.use(line)
+            try:
+                outcome = stream(relay.port, *readings(600, line.seed))
+            except UserError as error:
+                outcome = str(error)
+            results.append((outcome, relay.to_board.damaged + relay.to_host.damaged))
+            relay.use(Line())
+            assert stock_repl_answers(relay.port), line
+    return results
+
+
 def seeded_runs(folder, line_for):
     """Each run's outcome, True or its error, and the number of bytes damaged in all."""
-
-    def lane(number):
-        results = []
-        with Relay(folder / str(number)) as relay:
-            for seed in range(number, RUNS, LANES):
-                relay.use(line_for(seed))
-                try:
-                    outcome = stream(relay.port, *readings(600, seed))
-                except UserError as error:
-                    outcome = str(error)
-                results.append((outcome, relay.to_board.damaged + relay.to_host.damaged))
-                relay.use(Line())
-                assert stock_repl_answers(relay.port), f"seed {seed}"
-        return results
-
-    with ThreadPoolExecutor(LANES) as pool:
-        results = [result for results in pool.map(lane, range(LANES)) for result in results]
+    lines = [line_for(seed) for seed in range(RUNS)]
+    shares = [(folder / str(number), lines[number::LANES]) for number in range(LANES)]
+    with multiprocessing.get_context("fork").Pool(LANES) as pool:  # so patches carry over
+        results = [result for results in pool.starmap(lane, shares) for result in results]
     return [outcome for outcome, _ in results], sum(damaged for _, damaged in results)
 
 
 def stock_repl_answers(port):
-    from mpremote.transport_serial import SerialTransport
-
     transport = SerialTransport(port, timeout=10)
     transport.enter_raw_repl(soft_reset=False)
     answer = transport.eval("6 * 7")

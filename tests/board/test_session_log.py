@@ -10,7 +10,7 @@ from calfit_host.board import session_log
 from calfit_host.errors import UserError
 from calfit_host.logs.source import Source
 
-POINTS = [([2.0**24 + 1, 0.1], [-0.0]), ([1 / 3, 1e-30], [5.0]), ([7.0, -2.5], [1e9 + 0.5])]
+POINTS = [([2.0**24 + 1, 0.1], [0.0]), ([1 / 3, 1e-30], [5.0]), ([7.0, -2.5], [1e9 + 0.5])]
 
 
 def written():

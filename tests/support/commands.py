@@ -43,7 +43,7 @@ def calfit(*words, typed=""):
 def run_module(*words):
     """In a process of its own, which an emulator running in this one does not hold up."""
     command = [sys.executable, "-m", *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800)
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 

@@ -81,7 +81,7 @@ class Relay:
         tty.setraw(self._host_end)
         os.set_blocking(self._terminal, False)
         self.port = os.ttyname(self._host_end)
-        self._running, self._process = True, None
+        self._running, self._process, self._unsent = True, None, bytearray()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def use(self, line):
@@ -115,7 +115,7 @@ class Relay:
     def _run(self):
         while self._running and self.to_board.carried < self.line.unplug_after:
             output = self._process.stdout
-            wait = 0.0005 if self.to_board.queue or self.to_host.queue else 0.02
+            wait = 0.0005 if self.to_board.queue or self.to_host.queue or self._unsent else 0.02
             ready = select.select([self._terminal, output], [], [], wait)[0]
             if output in ready:
                 self._hear(output.read(4096))
@@ -142,6 +142,6 @@ class Relay:
             (unread,) = struct.unpack("i", fcntl.ioctl(keys, termios.FIONREAD, bytes(4)))
             with suppress(BrokenPipeError):
                 keys.write(arrived[: max(UART_BUFFER - unread, 0)])
-        if arrived := self.to_host.take():
-            with suppress(BlockingIOError):  # nobody is listening
-                os.write(self._terminal, arrived)
+        self._unsent += self.to_host.take()
+        with suppress(BlockingIOError):
+            del self._unsent[: os.write(self._terminal, self._unsent)]

@@ -5,8 +5,11 @@ import argparse
 import numpy as np
 
 from calfit import CalibrationError, Fit, Model
+from calfit.recipes.adc import Adc, Rp2040Adc
 from calfit.recipes.ellipsoid import Ellipsoid
 from calfit.recipes.load_cell import LoadCell
+from calfit_host.analysis.feeding import prepared
+from calfit_host.analysis.settings import Settings
 from calfit_host.board import session_log
 from calfit_host.board.applying import predictions, samples_for
 from calfit_host.board.comparison import difference, difference_in_numbers
@@ -30,7 +33,8 @@ def bit_for_bit(model: Model, args: argparse.Namespace, source: Source) -> tuple
     if where:
         return False, (
             f"FAIL, bit for bit: the calibration and a replay of {source.name} differ in {where}. "
-            "If it was not made from exactly these samples, check it with --tolerance T."
+            "If it was made from other samples, or with --robust, --radius or the like, "
+            "check it with --tolerance T."
         )
     return True, f"PASS, bit for bit: replaying {count_of(count, 'sample')} gives this calibration."
 
@@ -70,9 +74,12 @@ def _refit(model: Model, samples: Samples) -> Model:
     elif basis.fields["recipe"] == LoadCell.recipe:
         degree = max(term.count(0) for term in basis.terms)
         fit = LoadCell(inputs, outputs, degree, intercept=basis.intercept, ranges=ranges)
+        samples = prepared(Settings(recipe=LoadCell.recipe), samples)
     else:
         weighted = "weighted" in basis.options
         fit = Fit(inputs, outputs, terms=basis.fields["terms"], ranges=ranges, weighted=weighted)
+    if basis.fields["recipe"] in (Adc.recipe, Rp2040Adc.recipe):  # these leave out clipped rows
+        samples = samples.take(np.array([model.in_range(x) for x in samples.x.tolist()]))
     if ranges:
         fit.memory.write(fit.live.origins, read(model.record.origins))
     columns = [samples.x, samples.y]

@@ -2,9 +2,6 @@
 
 import argparse
 
-from calfit import Model
-from calfit.bench.log import equations
-from calfit.recipes import find
 from calfit_host.board import calibrations
 from calfit_host.board.connection import Board, add_port, connect
 from calfit_host.errors import UserError
@@ -17,7 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.calibration:
-        lines = _details(calibrations.load(args.calibration, args.port))
+        from calfit_host.output.summary import model_summary
+
+        model = calibrations.load(args.calibration, args.port)
+        lines = model_summary(model).split("\n")
+        if maker := calibrations.maker(model):
+            lines += ["", f"Made on board {maker}."]
     else:
         with connect(args.port) as board:
             listed = [f"  {name}: {_brief(board, name)}" for name in calibrations.names(board)]
@@ -35,19 +37,3 @@ def _brief(board: Board, name: str) -> str:
     maker = calibrations.maker(model)
     origin = "" if maker in (None, board.id) else f", made on board {maker}"
     return f"{', '.join(model.basis.inputs)} -> {', '.join(model.basis.outputs)}{origin}"
-
-
-def _details(model: Model) -> list[str]:
-    basis, statistics = model.basis, model.statistics()
-    facts: dict[str, object] = {"samples": statistics.samples}
-    for name, (low, high) in zip(basis.inputs, statistics.ranges, strict=True):
-        facts[f"range of {name}"] = f"{low:.10g} to {high:.10g}"
-    for name, rmse, r2 in zip(basis.outputs, statistics.rmse, statistics.r2, strict=True):
-        if rmse is not None:
-            facts[f"error in {name}"] = f"RMSE {rmse:.4g}" + (f", R^2 {r2:.9f}" if r2 else "")
-    if recipe := basis.fields["recipe"]:
-        facts["recipe"] = recipe
-        facts |= getattr(find(recipe), "parameters", lambda _: {})(model)
-    facts |= model.notes
-    width = max(map(len, facts))
-    return [*equations(model), *(f"  {key:{width}}  {value}" for key, value in facts.items())]
