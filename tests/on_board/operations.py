@@ -8,10 +8,7 @@ from calfit.kernel import Memory, Program
 
 def read(name):
     with open(name, "rb") as file:
-        values = array("d", range(file.seek(0, 2) // 8))
-        file.seek(0)
-        file.readinto(values)
-    return values
+        return array("d", file.read())
 
 
 def check(name, source, answers, width):
@@ -26,7 +23,7 @@ def check(name, source, answers, width):
     else:
         do(name, cells[0], cells[1], cells[2])
     do("store", cells[:targets], 1)
-    results = array("d", (-7 for _ in range(len(expected))))
+    results = array("d", bytes(array("d", (-7,))) * len(expected))
     do.bind(many=True)(rows, results, len(rows) // len(cells))
     if bytes(results) != bytes(expected):
         for at in range(len(expected)):

@@ -18,6 +18,22 @@ IMAGE = Path(
 )
 NO_IMAGE = f"no MicroPython image at {IMAGE}: run `make pico-image`, or set CALFIT_PICO_IMAGE"
 LAYOUT = FlashLayout(fs_start=0xA0000, fs_blockcount=352, fs_blocksize=4096)
+QUIETLY = """
+import builtins
+from machine import mem32
+say = print
+def loudly(*values, **options):
+    mem32[0xE000E100] = 32
+    say(*values, **options)
+    mem32[0xE000E180] = 32
+builtins.print = loudly
+mem32[0xE000E180] = 32
+try:
+    exec({!r})
+finally:
+    mem32[0xE000E100] = 32
+    builtins.print = say
+"""
 
 
 def installed_library():
@@ -55,6 +71,13 @@ class Pico:
         output, error = self.device.exec_async(code, timeout).result()
         assert not error, (output + error).decode()
         return output.decode().replace("\r\n", "\n")
+
+    def run_quietly(self, code, timeout=3600):
+        """Like `run`, with USB held off except while printing.
+
+        The emulator's USB traffic slows bytecode threefold, and native code hardly at all.
+        """
+        return self.run(QUIETLY.format(code), timeout)
 
     def __enter__(self):
         return self

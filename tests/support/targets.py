@@ -27,7 +27,7 @@ def run(target, script, files=None):
         if not pico.IMAGE.exists():
             pytest.skip(pico.NO_IMAGE)
         with pico.Pico(pico.installed_library() | files) as board:
-            return board.run("import script", timeout=3600)
+            return board.run_quietly("import script")
     program = [sys.executable]
     if platform == "unix":
         program = [simulator.micropython(), "-X", "heapsize=64M"]

@@ -1,0 +1,141 @@
+"""Speed and memory on the emulated Pico, as Markdown tables. Run it with `make bench`."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path[0] = str(Path(__file__).parents[1])
+
+from support import pico, targets
+
+SIZES = (2, 4, 8, 16, 32)
+CALLS = ("add", "add_many", "solve_into", "predict_into")
+SOURCES = ("12-bit", "16-bit", "24-bit", "float32", "double")
+VARIANTS = ("cubic", "3 outputs", "weights", "forgetting")
+RECIPES = ("load-cell", "adc", "rp2040-adc", "thermistor", "affine", "ellipsoid")
+# ulab 6.12 in a custom MicroPython 1.28, tuned, timed the same way on the same emulator.
+ULAB = {
+    "add": (73, 108, 235, 808),
+    "add_many": (38, 62, 135, 384),
+    "solve_into": (110, 355, 758, 2794),
+    "predict_into": (42, 47, 55, 72),
+}
+
+
+def sources():
+    """Seeded values of each kind, behind a byte that gives their typecode."""
+    rng, size = np.random.default_rng(1), 7000
+    mixed = rng.uniform(-1, 1, size) * 10.0 ** rng.integers(-3, 4, size)
+    values = (
+        rng.integers(1, 4095, size, dtype="H"),
+        rng.integers(0, 1 << 16, size, dtype="H"),
+        rng.integers(-1 << 23, 1 << 23, size, dtype="i"),
+        mixed.astype("f"),
+        mixed,
+    )
+    pairs = zip(SOURCES, values, strict=True)
+    return {name: value.dtype.char.encode() + value.tobytes() for name, value in pairs}
+
+
+def boot(extra=None):
+    files = {name: (targets.SCRIPTS / name).read_bytes() for name in ("timing.py", "peers.py")}
+    return pico.Pico(pico.installed_library() | files | sources() | (extra or {}))
+
+
+def run(backend, jobs):
+    with boot() as board:
+        board.run_quietly(f"import timing, calfit.kernel\ncalfit.kernel.select('{backend}')")
+        if "peers" in jobs[0]:
+            board.run_quietly("import peers")
+        return [json.loads(board.run_quietly(f"timing.report({job})")) for job in jobs]
+
+
+def cell(result):
+    return f"{result[0]:.0f} ({result[1]:.0f})" if result else ""
+
+
+def table(title, columns, rows):
+    print(f"\n| {title} | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
+    for name, cells in rows.items():
+        print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
+
+
+def row(results, call):
+    heap = max(result[call][2] for result in results if call in result)
+    return [*(cell(result.get(call)) for result in results), str(heap)]
+
+
+def linear(backend, source):
+    return run(backend, [f"timing.linear, {size}, '{source}'" for size in SIZES])
+
+
+def speed():
+    results = {f"calfit, {name}": linear(name, "24-bit") for name in ("rp2040", "viper")}
+    for peer in ("plain", "native", "ulab"):
+        results[peer] = run("rp2040", [f"peers.{peer}, {size}" for size in SIZES])
+    for call in CALLS:
+        rows = {name: row(found, call) for name, found in results.items() if call in found[0]}
+        rows.setdefault("ulab (baseline)", [*map(str, ULAB[call]), "", ""])
+        table(f"`{call}`", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
+
+
+def inputs():
+    for backend in ("rp2040", "viper"):
+        rows = {source: row(linear(backend, source), "add") for source in SOURCES}
+        table(f"`add`, {backend}", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
+
+
+def variants():
+    names = VARIANTS + RECIPES
+    for backend in ("rp2040", "viper"):
+        results = [run(backend, [f"timing.variant, '{name}'"])[0] for name in names]
+        rows = {
+            name: [cell(result[call]) for call in CALLS]
+            for name, result in zip(names, results, strict=True)
+        }
+        table(backend, [f"`{call}`" for call in CALLS], rows)
+
+
+def memory():
+    rows = {name: [f"{ram}", f"{ms:.0f}"] for name, (ram, ms) in footprints().items()}
+    table("k=8, code included", ["RAM, bytes", "import, ms"], rows)
+
+
+def footprints():
+    from calfit import Fit
+
+    fit = Fit(7)
+    for at in range(20):
+        fit.add([(at + 2) ** (power + 1) % 101 for power in range(7)], at)
+    jobs = {
+        "load and predict": ("Model", "m = Model.load('model')\nm.predict([1] * 7)"),
+        "fit and solve": (
+            "Fit",
+            "f = Fit(7)\nm = f.new_model()\n"
+            "for i in range(20): f.add([(i + 2) ** (p + 1) % 101 for p in range(7)], i)\n"
+            "f.solve_into(m)",
+        ),
+    }
+    found = {}
+    for name, (kind, job) in jobs.items():
+        with boot({"model": fit.solve().to_bytes()}) as board:
+            found[name] = json.loads(
+                board.run_quietly(
+                    "import gc, time\n"
+                    "gc.collect()\nbefore = gc.mem_alloc()\nstart = time.ticks_us()\n"
+                    f"from calfit import {kind}\n"
+                    "took = time.ticks_diff(time.ticks_us(), start)\n"
+                    f"{job}\ngc.collect()\nprint([gc.mem_alloc() - before, took / 1000])"
+                )
+            )
+    return found
+
+
+if __name__ == "__main__":
+    if not pico.IMAGE.exists():
+        sys.exit(pico.NO_IMAGE)
+    print("Microseconds: mean (worst).")
+    for part in sys.argv[1:] or ("speed", "inputs", "variants", "memory"):
+        globals()[part]()

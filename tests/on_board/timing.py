@@ -1,0 +1,115 @@
+"""Times whole public calls on a board. `tests/benchmarks/pico.py` drives it."""
+
+import gc
+import json
+import random
+from array import array
+from struct import calcsize
+from time import ticks_diff, ticks_us
+
+from calfit import Fit
+from calfit.recipes import find
+
+SAMPLES = 192
+BLOCK = 64
+
+
+def flat(source, length, start=0):
+    """Values from the file that the host made, whose first byte is their typecode."""
+    with open(source, "rb") as file:
+        typecode = chr(file.read(1)[0])
+        values, size = array(typecode), calcsize(typecode)
+        file.seek(1 + start * size)
+        while len(values) < length:
+            values.extend(file.read(min(length - len(values), 256) * size))
+    return values
+
+
+def pieces(values, width):
+    """One argument for each sample: a lone number where a user would pass one."""
+    if width == 1 and len(bytes(values[:1])) < 8:
+        return list(values)
+    view = memoryview(values)
+    return [view[at : at + width] for at in range(0, len(values), width)]
+
+
+def measure(function, xs, ys, per=1):
+    """[mean us, worst us, heap bytes] for each of `per` rows in a call."""
+    times = array("i", range(len(xs)))
+    gc.collect()
+    before = gc.mem_alloc()
+    function(xs[0], ys[0])
+    heap = gc.mem_alloc() - before
+    idle = 0
+    for at in range(1, len(xs)):
+        x, y = xs[at], ys[at]
+        start = ticks_us()
+        middle = ticks_us()
+        function(x, y)
+        end = ticks_us()
+        idle += ticks_diff(middle, start)
+        times[at] = ticks_diff(end, middle)
+    calls = len(xs) - 1
+    mean = (sum(times) - idle) / calls
+    return [mean / per, (max(times) - idle / calls) / per, heap]
+
+
+def time_fit(make, source, data=None, weight=None):
+    fit = make()
+    inputs, outputs = len(fit.basis.inputs), len(fit.basis.outputs)
+    xs, ys = data or (flat(source, SAMPLES * inputs), flat(source, SAMPLES * outputs, 6000))
+    x_rows, y_rows = pieces(xs, inputs), pieces(ys, outputs)
+    add = fit.add if weight is None else lambda x, y: fit.add(x, y, weight)
+    result = {"add": measure(add, x_rows, y_rows)}
+    model = fit.new_model()
+    solve = fit.solve_into
+    result["solve_into"] = measure(lambda x, y: solve(model), (0, 0), (0, 0))
+    wrapper = measure(lambda x, y: None, (0, 0, 0), (0, 0, 0))[0]
+    result["solve_into"][:2] = [value - wrapper for value in result["solve_into"][:2]]
+    out = array("i", range(len(model.basis.outputs)))
+    result["predict_into"] = measure(model.predict_into, x_rows[:32], [out] * 32)
+    fit = model = add = solve = x_rows = y_rows = None
+    gc.collect()
+    blocks = pieces(xs, BLOCK * inputs), pieces(ys, BLOCK * outputs)
+    result["add_many"] = measure(make().add_many, *blocks, per=BLOCK)
+    return result
+
+
+def linear(size, source):
+    return time_fit(lambda: Fit(size - 1), source)
+
+
+def recipe_data(name):
+    noise = random.randint
+    if name == "ellipsoid":
+        xs = array("h")
+        for _ in range(SAMPLES):
+            axes = [random.random() - 0.5 for _ in range(3)]
+            scale = 900 / sum(value * value for value in axes) ** 0.5
+            xs.extend(array("h", (int(value * scale) + 300 for value in axes)))
+        return xs, array("h", range(SAMPLES))
+    if name == "load-cell":
+        ys = array("i", (at // 48 * 500 for at in range(SAMPLES)))
+        return array("i", (y * 420 + noise(-90, 90) for y in ys)), ys
+    if name == "thermistor":
+        ys = array("f", (random.random() * 80 for _ in range(SAMPLES)))
+        return array("f", (3e4 * 0.96**y for y in ys)), ys
+    return None
+
+
+def variant(name):
+    if name == "cubic":
+        return time_fit(lambda: Fit(1, 1, 3), "12-bit")
+    if name == "3 outputs":
+        return time_fit(lambda: Fit(3, 3), "16-bit")
+    if name == "weights":
+        return time_fit(lambda: Fit(3, weighted=True), "16-bit", weight=3)
+    if name == "forgetting":
+        return time_fit(lambda: Fit(3, forget=0.99), "16-bit")
+    options = {"unit": "ohm"} if name == "thermistor" else {}
+    return time_fit(lambda: find(name)(**options), "12-bit", recipe_data(name))
+
+
+def report(function, *arguments):
+    random.seed(1)
+    print(json.dumps(function(*arguments)))
