@@ -1,6 +1,8 @@
 """The Python API for regression tests, and the scikit-learn estimator."""
 
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,6 +50,15 @@ def test_the_estimator_scores_as_scikit_learns_own(noise, shape):
     assert ours.coef_ == approx(theirs.coef_, rel=1e-12)
     assert ours.intercept_ == approx(theirs.intercept_, abs=1e-12)
     assert ours.model_.predict(x[0].tolist()) == approx(theirs.predict(x)[0], rel=1e-12)
+
+
+def test_the_documented_examples_run(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/host-api.md").read_text("utf-8")
+    names = {}
+    for block in re.findall(r"(?s)```python\n(.*?)```", page):
+        exec(block, names)
+    names["test_the_scale_has_not_drifted"](tmp_path)
+    assert Path("adc.cal").exists()
 
 
 def test_the_estimator_works_in_a_grid_search():

@@ -45,6 +45,11 @@ def test_repeated_readings_do_not_flatter_a_high_degree(fitted, write_log, noise
     assert fitted(write_log(x=x, y=y), "--auto")["degree"] == 1
 
 
+def test_auto_keeps_to_a_line_through_two_references(fitted, write_log, noise):
+    y = np.repeat([0.0, 100], 200)
+    assert fitted(write_log(x=np.rint(y + noise(0, 2, 400)), y=y), "--auto")["degree"] == 1
+
+
 def test_auto_reaches_for_ridge_when_inputs_are_dependent(fitted, write_log, noise):
     result = fitted(write_log(a=X, b=2 * X, y=X + noise(0, 0.1, 80)), "--auto")
     assert next(row["model"] for row in result["compared"] if row["chosen"]).startswith(

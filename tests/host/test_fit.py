@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from calfit import Fit, Model, solver
 from calfit.bench.log import Log
 from calfit_host.analysis.student import critical_value
+from calfit_host.output.progress import progress_bar
 from calfit_host.output.summary import model_summary
 from support.commands import calfit
 
@@ -213,6 +214,16 @@ def test_a_saved_calibration_can_be_replaced_and_summarised(line, write_log):
     for log in (line, write_log("b.csv", x=[0, 1, 2], y=[0, 3, 6])):
         assert "Saved a.cal" in calfit("fit", log, "-o", "a.cal").output
     assert "y = 0 + 3*x" in model_summary(Model.load("a.cal"))
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_slow_work_shows_a_progress_bar_only_on_a_terminal(monkeypatch, capsys, on_terminal):
+    monkeypatch.setattr("calfit_host.output.progress._QUIET_S", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    with progress_bar("Fitting") as report:
+        report(1, 2)
+    assert ("50%" in capsys.readouterr().err) == on_terminal
 
 
 def test_a_column_name_cannot_drive_the_terminal(write_log):

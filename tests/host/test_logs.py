@@ -162,6 +162,8 @@ REFUSALS = {
     "unquoted decimal commas": ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells"),
     "open quote": (CLEAN.replace("100.5", '"100.5'), "line 3: a quotation mark"),
     "columns reordered": (CLEAN + "temp,raw,grams\n20,5000,400\n", "line 6: .* change order"),
+    "references left empty": (HEADER + "\n" + each_row("{},{},"), "column grams is empty"),
+    "negatives in brackets": ("a,b,c\n1,(2),3\n2,(3),4\n", r"line 2, column 2 \(b\): '\(2\)'"),
     "empty": ("", "no rows of numbers"),
     "header only": (HEADER, "no rows of numbers"),
     "one column": ("raw\n1\n2\n", "too few columns"),

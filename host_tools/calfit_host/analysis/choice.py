@@ -1,8 +1,9 @@
 """Compares models on held-out samples, and picks the simplest that is within the noise."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from calfit_host.analysis.folds import Folds, FoldTriangles
 from calfit_host.analysis.lasso import lasso_path
 from calfit_host.analysis.linear import Triangle
 from calfit_host.analysis.settings import Settings
+from calfit_host.analysis.student import critical_value
 from calfit_host.arrays import Floats
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
@@ -28,21 +30,34 @@ _ROUNDING = 1e-22  # as a share of the outputs' variance
 class Candidate:
     label: str
     settings: Settings
+    terms: int  # or components
     rmse: list[float]  # held out, for each output
     error: float  # the mean of the squared errors, each as a share of its output's variance
     doubt: float  # the standard error of that, from its scatter between folds
+    own_error: float  # as `error`, but on the samples that it was fitted to
 
 
 @dataclass(frozen=True)
 class Choice:
     held_out: str
+    samples: int
     candidates: list[Candidate]  # simplest first
 
-    @property
+    @cached_property
     def chosen(self) -> Candidate:
         best = min(self.candidates, key=lambda candidate: candidate.error)
         limit = best.error + best.doubt + _ROUNDING
-        return next(candidate for candidate in self.candidates if candidate.error <= limit)
+        return next(c for c in self.candidates if c.error <= limit or self._as_good(c, best))
+
+    def _as_good(self, simpler: Candidate, best: Candidate) -> bool:
+        """Among a few folds a larger model can win by luck, so its extra terms must also pass
+        an F test at about 1 %.
+        """
+        extra, freedom = best.terms - simpler.terms, max(1, self.samples - best.terms - 1)
+        if extra <= 0:
+            return False
+        luck = extra + (critical_value(0.99, freedom) ** 2 - 1) * math.sqrt(extra)
+        return (simpler.own_error - best.own_error) * freedom <= luck * best.own_error
 
 
 def choose(settings: Settings, points: Samples) -> Choice:
@@ -54,7 +69,7 @@ def choose(settings: Settings, points: Samples) -> Choice:
             f"{points.source} has too few rows, or too few distinct inputs and references, to hold "
             "some out and compare models; add samples, or state the model yourself"
         )
-    return Choice(folds.description, candidates)
+    return Choice(folds.description, len(points), candidates)
 
 
 def curve_for(settings: Settings, points: Samples, shifted: bool = True) -> Curve:
@@ -104,7 +119,7 @@ def _lasso_sets(settings: Settings, points: Samples, folds: Folds) -> Iterator[C
         if testable and triangles.whole.rank(kept) == len(kept):
             pruned = replace(settings, lasso=False, degree=None, terms=_formula(basis, kept))
             solve = partial(Triangle.solve, chosen=kept)
-            yield _tested(" + ".join(names[at] for at in kept), pruned, triangles, solve)
+            yield _tested(" + ".join(names[at] for at in kept), pruned, triangles, solve, len(kept))
 
 
 def _formula(basis: Basis, kept: tuple[int, ...]) -> str:
@@ -123,12 +138,16 @@ def _components(settings: Settings, points: Samples, folds: Folds) -> Iterator[C
         if folds.can_test(count + triangles.whole.intercept, len(points.inputs)):
             solve = partial(Triangle.solve_components, count=count)
             yield _tested(
-                count_of(count, "component"), replace(settings, pcr=count), triangles, solve
+                count_of(count, "component"), replace(settings, pcr=count), triangles, solve, count
             )
 
 
 def _tested(
-    label: str, settings: Settings, triangles: FoldTriangles, solve: Callable[[Triangle], Floats]
+    label: str,
+    settings: Settings,
+    triangles: FoldTriangles,
+    solve: Callable[[Triangle], Floats],
+    terms: int | None = None,
 ) -> Candidate:
     whole, pairs = triangles.whole, zip(triangles.training, triangles.held_out, strict=True)
     squares = np.array([held.squared_errors(solve(rest)) for rest, held in pairs])
@@ -138,4 +157,6 @@ def _tested(
     error = np.average(errors, weights=weights)
     doubt = np.sqrt(np.average((errors - error) ** 2, weights=weights) / (len(errors) - 1))
     rmse = np.sqrt(squares.sum(axis=0) / whole.weight)
-    return Candidate(label, settings, rmse.tolist(), float(error), float(doubt))
+    own_error = (whole.squared_errors(solve(whole)) / variances).mean() / whole.weight
+    size = terms or whole.terms
+    return Candidate(label, settings, size, rmse.tolist(), float(error), doubt, own_error)

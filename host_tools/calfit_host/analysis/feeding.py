@@ -69,6 +69,8 @@ def feed(fit: Fit, samples: Samples) -> Samples:
             "correct or rescale it, or name it with --missing"
         )
     samples = samples.without(~accepted, _REJECTED.get(fit.recipe, ""))
+    if not len(samples):
+        raise UserError(f"{samples.source} has no usable row; check -x. {samples.notes[-1]}")
     return _pooled(samples, points_so_far) if points_so_far else samples
 
 

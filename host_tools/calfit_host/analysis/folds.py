@@ -34,9 +34,7 @@ class Folds:
             kind = "blocks of time" if count > _MOST_FOLDS else "single samples"
             levels, fold = references, np.arange(count) * min(count, _MOST_FOLDS) // count
         rows = [np.flatnonzero(fold == number) for number in range(fold.max() + 1)]
-        totals = np.bincount(levels)
-        left = (totals - np.bincount(levels[held], minlength=len(totals)) for held in rows)
-        return cls(rows, kind, int(min(map(np.count_nonzero, left))))
+        return cls(rows, kind, min(_fewest_left(ranks, rows) for ranks in (levels, references)))
 
     @property
     def description(self) -> str:
@@ -82,6 +80,12 @@ def levels_of(values: Floats) -> Ints:
         if levels.max() + 1 == len(values):
             break
     return levels
+
+
+def _fewest_left(levels: Ints, folds: list[Ints]) -> int:
+    totals = np.bincount(levels)
+    left = (totals - np.bincount(levels[held], minlength=len(totals)) for held in folds)
+    return int(min(map(np.count_nonzero, left)))
 
 
 def _are_set_points(levels: Ints) -> bool:

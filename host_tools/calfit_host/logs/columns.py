@@ -12,6 +12,7 @@ from calfit_host.logs.numbers import CellError, is_number, split_unit
 Wanted = str | int | Sequence[str | int]
 
 _ID_NAME = re.compile(r"(.*[ _])?(id|idx|index)|unnamed: 0|#")
+_REMARK_NAME = re.compile(r"note|comment|remark|unnamed")
 _COUNTER_NAME = re.compile(
     r"i|n|no\.?|nr\.?|num|number|row|line|seq|samples?|point|run|trial|(sample|row)[ _]?(no|#)\.?"
     r"|(time|timestamp|millis|micros|ticks|uptime|elapsed|epoch|date)([ _(\[].*)?|t?_?[mu]s|t_s"
@@ -72,6 +73,16 @@ def usable_columns(log: Log, taken: Sequence[Column], needed: int) -> tuple[list
         if column not in measured and (column.heading or column.head)
     ]
     return measured, f" Left out {', '.join(left_out)}." if left_out else ""
+
+
+def require_last(log: Log, output: Column) -> None:
+    """An empty column after the last one of numbers may be references that were never filled in."""
+    for column in log.columns[output.index + 1 :]:
+        empty = column.heading and not column.head
+        if empty and not _REMARK_NAME.search(_folded(column.heading)):
+            raise UserError(
+                f"{log.name}: column {column.name} is empty; fill it in, or name the output with -y"
+            )
 
 
 def _is_id(column: Column, has_header: bool) -> bool:

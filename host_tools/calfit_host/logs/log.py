@@ -37,7 +37,8 @@ class Column:
 
     @property
     def holds_numbers(self) -> bool:
-        numbers = sum(is_number(split_unit(cell)[0]) for cell in self.head)
+        """An accountant's `(2.5)` counts, so that it is refused and not passed over."""
+        numbers = sum(is_number(split_unit(cell)[0].strip("()-")) for cell in self.head)
         return numbers > 0 and 2 * numbers >= len(self.head)
 
 

@@ -9,7 +9,13 @@ import numpy as np
 from calfit_host.arrays import Floats
 from calfit_host.errors import UserError
 from calfit_host.logs.codes import refuse_unnamed_codes
-from calfit_host.logs.columns import Wanted, find_columns, reference_columns, usable_columns
+from calfit_host.logs.columns import (
+    Wanted,
+    find_columns,
+    reference_columns,
+    require_last,
+    usable_columns,
+)
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.numbers import split_unit
 from calfit_host.logs.samples import Samples
@@ -69,7 +75,9 @@ def _from_columns(
     if x is None or y is None:
         needed = (x is None) + (y is None)
         free, left_out = usable_columns(log, inputs + outputs + weight, needed)
-        outputs = [free.pop()] if y is None else outputs
+        if y is None:
+            outputs = [free.pop()]
+            require_last(log, outputs[0])
         inputs = free if x is None else inputs
         notes = [_choice(inputs, outputs) + left_out]
     values = read(log, _distinct(log, inputs + weight + outputs))

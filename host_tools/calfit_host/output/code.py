@@ -13,6 +13,7 @@ from calfit_host.arrays import Floats
 
 MARK = "Written by calfit export"
 FLOAT32_ENOUGH = 1e-5  # of the outputs' span
+_FLOAT32_REACH = 1e30
 Ranges = list[tuple[float, float]]
 
 
@@ -97,6 +98,9 @@ def float32_error(curve: Curve, ranges: Ranges) -> float:
     x = np.where(counted, np.rint(probes(ranges)), probes(ranges))  # float32 holds 24-bit counts
     x = x[np.isfinite(curve.predict(x)).all(axis=1)]
     exact, slopes = curve.predict(x), np.abs(curve.coefficients[1:])
+    largest = max(np.abs(x).max(), np.abs(exact).max())
+    if largest > _FLOAT32_REACH or np.abs(exact).max() < 1 / _FLOAT32_REACH:
+        return math.inf
     sizes = (np.abs(curve.terms(x) + curve.term_origins) + np.abs(curve.term_origins)) @ slopes
     rounding = 2.0**-23 * (sizes + np.abs(curve.output_origins + curve.coefficients[0]))
     with np.errstate(all="ignore"):

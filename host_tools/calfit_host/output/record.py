@@ -104,7 +104,7 @@ def _comparison(choice: Choice, model: Model) -> Section:
     return Section(
         "Models compared",
         [["model", *(f"held-out RMSE of {name}" for name in measured), ""], *rows],
-        [f"Held out {choice.held_out}; chose the simplest within one standard error of the best."],
+        [f"Held out {choice.held_out}; chose the simplest that is within the noise of the best."],
     )
 
 
