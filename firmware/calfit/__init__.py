@@ -1,5 +1,7 @@
 """Least-squares sensor calibration, in double precision and without the heap."""
 
+import sys
+
 if False:
     from calfit.fit import Fit
     from calfit.model import Model
@@ -10,6 +12,14 @@ __all__ = ("CalibrationError", "Fit", "Model")
 
 class CalibrationError(ValueError):
     """A fit, a setting or a file that calfit refuses. The message says why."""
+
+
+def release(*names: str) -> None:
+    """On a board, give back the RAM of modules that have done their work of building programs."""
+    for name in names if sys.implementation.name == "micropython" else ():
+        if sys.modules.pop(name, None):
+            package, module = name.rsplit(".", 1)
+            delattr(sys.modules[package], module)
 
 
 def __getattr__(name: str) -> object:

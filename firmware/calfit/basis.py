@@ -1,7 +1,7 @@
 """The terms of a model, and the cells that describe one fit of them."""
 
 if False:
-    from calfit.kernel import Memory, Program
+    from calfit.kernel.program import Memory, Program
 
 
 class Basis:

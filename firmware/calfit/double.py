@@ -3,7 +3,7 @@
 from array import array
 
 from calfit import CalibrationError, solver
-from calfit.kernel import Memory, Program, doubles
+from calfit.kernel.program import Memory, Program, doubles
 
 if False:
     from collections.abc import Callable, Sequence

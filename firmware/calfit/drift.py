@@ -1,6 +1,7 @@
 """The forgetting factor, and the check that a stuck input has not erased what the fit knew."""
 
-from calfit.kernel import FLAG, Program
+from calfit.kernel import FLAG
+from calfit.kernel.program import Program
 from calfit.refusals import STUCK
 
 if False:

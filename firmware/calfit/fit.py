@@ -1,10 +1,10 @@
 """Accumulates the normal equations sample by sample, and solves them on demand."""
 
-from calfit import CalibrationError, formula, refusals, solver, storage
+from calfit import CalibrationError, refusals, release
 from calfit.basis import Basis, Record
-from calfit.kernel import ONE, ZERO, Memory, Program
+from calfit.kernel import ONE, ZERO
+from calfit.kernel.program import Memory, Program
 from calfit.model import Model
-from calfit.references import References
 
 if False:
     from collections.abc import Callable, Sequence
@@ -12,6 +12,7 @@ if False:
 
     from calfit.diagnosis import Diagnosis
 
+_BUILDERS = ("calfit.formula", "calfit.notation", "calfit.ranges", "calfit.checks", "calfit.solver")
 _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
 
 
@@ -39,15 +40,18 @@ class Fit:
         ridge: float = 0,
         prior: Model | None = None,
     ) -> None:
+        from calfit import formula
+
         inputs = formula.names(inputs, "x", formula.MAX_TERMS - 1)
         outputs = formula.names(outputs, "y", formula.MAX_OUTPUTS)
         if terms is None:
-            text = formula.polynomial(len(inputs), degree)
-            text = formula.canonical(text, formula.names(len(inputs), "x", 99), outputs, intercept)
+            text = formula.polynomial(len(inputs), degree, intercept)
         elif degree != 1:
             raise CalibrationError("give a degree or terms, not both")
         else:
-            text = formula.canonical(terms, inputs, outputs, intercept)
+            from calfit.notation import canonical
+
+            text = canonical(terms, inputs, outputs, intercept)
         if not 0 < forget <= 1:
             raise CalibrationError("forget must be above 0 and at most 1, such as 0.99")
         if not 0 <= ridge < 1e30 or (prior and not ridge):
@@ -66,11 +70,16 @@ class Fit:
             "terms": text,
             "options": " ".join(name for name, chosen in options if chosen),
         })  # fmt: skip
-        self._start(ranges, forget, ridge)
+        self._start(forget, ridge)
+        if ranges is not None:
+            from calfit.ranges import origins
+
+            self.memory.write(self.live.origins, origins(self.basis, ranges))
         if prior:
             from calfit.ridge import adopt
 
             adopt(self, prior)
+        release(*_BUILDERS)
 
     @property
     def samples(self) -> int:
@@ -94,7 +103,7 @@ class Fit:
 
     def solve_into(self, model: Model) -> None:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
-        if model.basis is not self.basis and model.basis.fields != self.basis.fields:
+        if model.fields is not self._fields and model.fields != self._fields:
             self._refuse(refusals.OTHER_MODEL)
         if self._solving:
             self._refuse(refusals.BUSY)
@@ -126,7 +135,9 @@ class Fit:
         return {}
 
     def explain(self, status: int) -> str:
-        return refusals.explain(self, status)
+        from calfit.messages import explain
+
+        return explain(self, status)
 
     def to_bytes(self) -> bytes:
         from calfit.saving import pack
@@ -140,7 +151,9 @@ class Fit:
 
     @staticmethod
     def from_bytes(data: bytes) -> "Fit":
-        fields, values = storage.unpack(data, "Fit")
+        from calfit.storage import unpack
+
+        fields, values = unpack(data, "Fit")
         kind = Fit
         if fields["recipe"]:
             from calfit.recipes import find
@@ -149,26 +162,34 @@ class Fit:
         fit: Fit = object.__new__(kind)
         fit._build(fields)
         fit.memory.write(fit._state, values)
+        release(*_BUILDERS)
         return fit
 
     @staticmethod
     def load(path: str) -> "Fit":
-        return Fit.from_bytes(storage.read(path))
+        from calfit.storage import read
+
+        return Fit.from_bytes(read(path))
 
     def _build(self, fields: dict[str, str]) -> None:
+        from calfit.solver import solve
+
+        self._fields = fields
         self.basis = basis = Basis(fields)
         self.memory = memory = Memory()
         self.weighted = "weighted" in basis.options
         self.rejected = self.rejection = 0
         self._solving = False
-        self._refusal = refusals.Refusal()
-        self._refusal.fit, self._refusal.status = self, 0
+        self._refusal = refusals.Refusal(self, 0)
 
         self.live = Record(basis, memory)
         self.forget, self.ridge = memory.take(2)
         needed = 0 if "ridge" in basis.options else self._references_needed()
-        self.references = References(memory, needed) if needed > 2 else None
-        self._drift = None
+        self.references = self._drift = None
+        if needed > 2:
+            from calfit.references import References
+
+            self.references = References(memory, needed)
         if "forgetting" in basis.options:
             from calfit.drift import Drift
 
@@ -205,23 +226,21 @@ class Fit:
             from calfit.ridge import penalise
 
             upper = penalise(do, self, frozen, upper)
-        self.last_pivot = solver.solve(do, upper, frozen.coefficients)
+        solve(do, upper, frozen.coefficients)
         self._solve = do.bind(self._refuse, False)
         do = Program(memory)
         do("store", frozen.cells)
         self._publish = do.bind()
 
-    def _start(self, ranges: "Sequence[Any] | None", forget: float, ridge: float) -> None:
+    def _start(self, forget: float, ridge: float) -> None:
         """Set up an empty fit, as opposed to a loaded one."""
-        memory, live = self.memory, self.live
-        memory.write(range(self.forget, self.ridge + 1), (forget, ridge))
-        do = Program(memory)
-        empty(do, live.low, live.high)
-        if self._drift:
-            empty(do, self._drift.low, self._drift.high)
-        do.bind()(None, None)
-        if ranges is not None:
-            memory.write(live.origins, _origins(self.basis, ranges))
+        do = Program(self.memory)
+        do("load", range(self.forget, self.ridge + 1))
+        for holder in (self.live, self._drift):
+            if holder:  # a range that the first value will replace
+                do("power2", holder.low, self.memory.constant(990))
+                do("subtract", holder.high, ZERO, holder.low)
+        do.bind()((forget, ridge), None)
 
     def _references_needed(self) -> int:
         """Two are implied by the check for a constant output."""
@@ -294,7 +313,9 @@ class Fit:
             self.references.freeze(do)
 
     def _check(self, do: Program, frozen: Record) -> None:
-        refusals.check(do, self, frozen)
+        from calfit.checks import check
+
+        check(do, self, frozen)
         if self._drift and "prior" not in self.basis.options:
             self._drift.check(do, frozen)
 
@@ -306,39 +327,9 @@ class Fit:
 
     def _refuse(self, status: int) -> None:
         try:
-            error = CalibrationError(self.explain(status))
+            error = refusals.Refusal(self, status)
         except MemoryError:
             # Raised with the heap unlocked, this one would keep a longer traceback each time.
             error = self._refusal
-            self._refusal.status = status
+            error.status = status
         raise error
-
-
-def empty(do: Program, low: range, high: range) -> None:
-    """Make a range that the first value will replace."""
-    do("power2", low, do.memory.constant(990))
-    do("subtract", high, ZERO, low)
-
-
-def _origins(basis: Basis, ranges: "Sequence[Any]") -> "Any":
-    """The shifted variables, at the middle of each input's (low, high)."""
-    do = Program(Memory())
-    count = len(basis.inputs)
-    middle, high = do.memory.take(count), do.memory.take(count)
-    origins = do.memory.take(len(basis.variables))
-    do("load", middle)
-    do("load", high, 1)
-    do("add", middle, middle, high)
-    do("multiply", middle, middle, do.memory.constant(0.5))
-    variables = basis.evaluate(do, middle)
-    for at in basis.shifted:
-        do("copy", origins[at], variables[at])
-    try:
-        done = do.bind()([low for low, _ in ranges], [high for _, high in ranges])
-    except (TypeError, ValueError):
-        done = False
-    if not done:
-        raise CalibrationError(
-            f"ranges needs {count} (low, high), each with a middle at which the terms are finite"
-        )
-    return do.memory.read(origins)

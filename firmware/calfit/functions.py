@@ -3,7 +3,8 @@
 A board's own `math.log` works in float32 and allocates; these keep doubles and need no heap.
 """
 
-from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO, Memory, Program
+from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
+from calfit.kernel.program import Memory, Program
 
 _LOG_TERMS = 11  # of the series for atanh, at up to 0.172
 _EXP_TERMS = 14  # of the series for exp, at up to 0.347

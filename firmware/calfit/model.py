@@ -1,21 +1,24 @@
 """A solved calibration: all that a deployed sensor needs."""
 
-from array import array
+import sys
 
-from calfit import CalibrationError, storage
-from calfit.basis import Basis, Record
-from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO, Memory, Program
+from calfit import CalibrationError, release
 
 if False:
+    from array import array
+    from collections.abc import Callable
     from typing import Any
 
+    from calfit.basis import Basis, Record
+    from calfit.kernel.program import Memory
     from calfit.statistics import Statistics
 
+_RESTORED = ("basis", "record", "memory")  # on demand, after a load
 _MISUSE = ValueError("x needs a number for each input, and out an array item for each output")
 
 
 def _refuse(status: int) -> bool:
-    if status < NOT_FINITE:
+    if status < 3:  # the wrong size or type
         _MISUSE.__traceback__ = None  # or it would grow with every raise
         raise _MISUSE
     return False
@@ -29,52 +32,37 @@ class Model:
     `notes` is a dict of text that is saved with the model.
     """
 
-    def __init__(self, basis: Basis, scale: float = 1) -> None:
-        self.basis = basis
+    predict_into: "Callable[[Any, Any], bool]"
+    predict_rows: "Callable[[Any, Any, int], int]"
+    check_range: "Callable[[Any, None], bool]"
+    fields: "dict[str, str]"
+    basis: "Basis"
+    record: "Record"
+    memory: "Memory"
+    cells: "array[float]"
+    result: "array[float]"
+    view: "memoryview[float]"
+    input_cells: range
+    term_cells: range
+    output_cells: range
+
+    def __init__(self, basis: "Basis", scale: float = 1) -> None:
+        from calfit.predictor import build
+
         self.notes: dict[str, str] = {}
-        self.memory = memory = Memory()
-        self.record = record = Record(basis, memory)
-        x = memory.take(len(basis.inputs))
-        self.term_cells = terms = memory.take(max(len(basis.terms), len(x)))
-        self.output_cells = y = memory.take(len(basis.outputs))
+        build(self, basis, scale, _refuse)
 
-        do = Program(memory)
-        do("load", x)
-        with do.unless(record.samples):
-            do("halt", NOT_FINITE)
-        basis.multiply(do, basis.evaluate(do, x), record.origins, terms)
-        basis.centre(do, record.term_origins, terms)
-        for cell, coefficients in zip(y, record.coefficients):
-            do("copy", cell, coefficients[0] if basis.intercept else ZERO)
-            do("add_product", cell, coefficients[int(basis.intercept) :], terms)
-        do("add", y, y, record.output_origins)
-        if basis.transform:
-            from calfit.functions import undo_transform
+    def __getattr__(self, name: str) -> "Any":
+        if name not in _RESTORED:
+            raise AttributeError(name)
+        from calfit.predictor import restore
 
-            undo_transform(do, basis.transform, y[0])
-        if scale != 1:
-            do("multiply", y, y, memory.constant(scale))
-        do("store", y, 1)
-        self.predict_into = do.bind(_refuse)
-        self._predict_rows = do.bind(many=True)
-        self._result = array("d", bytes(8 * len(y)))
-
-        do = Program(memory)
-        do("load", x)
-        do("step", terms[: len(x)], x, record.low)
-        do("step", x, record.high, x)
-        do("min", FLAG, record.samples, ONE)
-        do("min", FLAG, FLAG, x)
-        do("min", FLAG, FLAG, terms[: len(x)])
-        with do.unless(FLAG):
-            do("halt", NOT_FINITE)
-        self._in_range = do.bind(_refuse)
-        # Where `Fit.solve_into` writes. The memory must not grow, and so move, from here on.
-        self.view = memoryview(memory.cells)[record.cells.start : record.cells.stop]
+        restore(self)
+        return getattr(self, name)
 
     def predict(self, x: "Any") -> "Any":
         """A float, or a list of floats if there are several outputs."""
-        out = self._result
+        out = self.result
         if len(out) == 1:
             done, y = self.predict_into(x, out), out[0]
         else:
@@ -85,11 +73,11 @@ class Model:
 
     def predict_many(self, xs: "Any", out: "Any") -> int:
         """`predict_into` for flat, row-major arrays. Returns how many rows it wrote."""
-        return int(self._predict_rows(xs, out, len(xs) // len(self.basis.inputs)))
+        return self.predict_rows(xs, out, len(xs) // len(self.input_cells))
 
     def in_range(self, x: "Any") -> bool:
         """Whether every input lies within the range that was calibrated. No heap."""
-        return bool(self._in_range(x, None))
+        return self.check_range(x, None)
 
     def coefficients(self) -> list[list[float]]:
         """For each output, in the order of `terms()` and in the user's own units."""
@@ -123,15 +111,22 @@ class Model:
 
         write(path, self.to_bytes())
 
-    @classmethod
-    def from_bytes(cls, data: bytes, scale: float = 1) -> "Model":
-        fields, values = storage.unpack(data, "Model")
-        notes = {key[1:]: fields.pop(key) for key in list(fields) if key[0] == "#"}
-        model = cls(Basis(fields), scale)
-        model.memory.write(model.record.cells, values)
-        model.notes = notes
-        return model
+    @staticmethod
+    def from_bytes(data: bytes, scale: float = 1) -> "Model":
+        from calfit.storage import unpack_model
 
-    @classmethod
-    def load(cls, path: str, scale: float = 1) -> "Model":
-        return cls.from_bytes(storage.read(path), scale)
+        return unpack_model(data, scale)
+
+    @staticmethod
+    def load(path: str, scale: float = 1) -> "Model":
+        """The code that reads a file and builds programs does not stay in a board's RAM."""
+        builders = ("storage", "basis", "predictor", "functions", "kernel.program")
+        new = ["calfit." + name for name in builders if "calfit." + name not in sys.modules]
+        from calfit.storage import read
+
+        model = Model.from_bytes(read(path), scale)
+        for name in _RESTORED:
+            setattr(model, name, None)  # a deleted attribute's value would stay reachable
+            delattr(model, name)
+        release(*new)
+        return model

@@ -1,6 +1,7 @@
 """Counts distinct reference values, since repeated readings hide that there are too few."""
 
-from calfit.kernel import FLAG, ONE, ZERO, Memory, Program
+from calfit.kernel import FLAG, ONE, ZERO
+from calfit.kernel.program import Memory, Program
 
 
 class References:

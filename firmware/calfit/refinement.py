@@ -5,7 +5,7 @@ do no harm to a prediction in the shifted basis.
 """
 
 from calfit.double import ONE, Double, System, pack, unpack
-from calfit.kernel import Memory, Program
+from calfit.kernel.program import Memory, Program
 
 if False:
     from calfit.units import Snapshot

@@ -10,7 +10,7 @@ from calfit.drift import variances
 if False:
     from calfit.basis import Record
     from calfit.fit import Fit
-    from calfit.kernel import Program
+    from calfit.kernel.program import Program
     from calfit.model import Model
 
 

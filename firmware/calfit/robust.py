@@ -4,7 +4,8 @@ from array import array
 
 from calfit import CalibrationError
 from calfit.functions import ROUNDER, power_of_two
-from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO, Memory, Program
+from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
+from calfit.kernel.program import Memory, Program
 
 if False:
     from typing import Any

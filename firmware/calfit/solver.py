@@ -1,26 +1,28 @@
 """Gaussian elimination with partial pivoting."""
 
-from calfit.kernel import Program
+from calfit.kernel import FLAG
+from calfit.refusals import DEPENDENT, TOO_FEW_DIGITS
 
 if False:
     from collections.abc import Sequence
 
-SMALL_PIVOT = 64  # a status, to which the column is added
+    from calfit.kernel.program import Program
+
 # On a unit diagonal, a pivot of p leaves about 13.7 + log10(p) correct digits.
 _SMALLEST_PIVOT = 1 / (1 << 27)
+_ROUNDING_NOISE = 1 / (1 << 43)
 
 
-def solve(do: Program, upper: "Sequence[range]", solutions: "Sequence[range]") -> int:
+def solve(do: "Program", upper: "Sequence[range]", solutions: "Sequence[range]") -> None:
     """Solve a symmetric system for each right-hand side, leaving the system as it is.
 
     `upper[i]` is row i from its diagonal on, followed by its right-hand sides.
-    Returns the cell that holds the last pivot tried, squared, as on a unit diagonal.
     """
     size, width = len(upper), len(upper[0])
     matrix = do.memory.take(size * width)
     scale = do.memory.take(size)
     pivot_size = do.memory.take(1)[0]
-    smallest = do.memory.constant(_SMALLEST_PIVOT * _SMALLEST_PIVOT)
+    smallest, noise = (do.memory.constant(p * p) for p in (_SMALLEST_PIVOT, _ROUNDING_NOISE))
 
     def row(index: int, start: int) -> range:
         return matrix[index * width + start : (index + 1) * width]
@@ -40,10 +42,14 @@ def solve(do: Program, upper: "Sequence[range]", solutions: "Sequence[range]") -
 
     for i in range(size):
         pivot = row(i, i)[0]
-        do("pivot", row(i, i), column(i, i), size - i)
+        if i < size - 1:
+            do("pivot", row(i, i), column(i, i), size - i)
         do("multiply", pivot_size, pivot, scale[i])
         do("multiply", pivot_size, pivot_size, pivot_size)
-        do.require(pivot_size, smallest, SMALL_PIVOT + i)
+        do("step", FLAG, pivot_size, smallest)
+        with do.unless(FLAG):
+            do.require(pivot_size, noise, DEPENDENT + i)
+            do("halt", TOO_FEW_DIGITS + i)
         factors = column(i, i + 1)
         do("divide", factors, factors, pivot)
         for below, factor in enumerate(factors, i + 1):
@@ -54,4 +60,3 @@ def solve(do: Program, upper: "Sequence[range]", solutions: "Sequence[range]") -
         for i in range(size - 1, -1, -1):
             do("divide", solution[i], right[i], row(i, i)[0])
             do("subtract_product", right[:i], column(i, 0), solution[i])
-    return pivot_size

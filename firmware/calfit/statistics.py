@@ -67,7 +67,7 @@ class Statistics:
         factor = self._variance_factor(([ONE] + terms)[self._first :])
         if model.basis.transform and factor is not None:
             from calfit.functions import transform
-            from calfit.kernel import Memory, Program
+            from calfit.kernel.program import Memory, Program
 
             do = Program(Memory())
             y = do.memory.constant(model.memory.read(model.output_cells))

@@ -4,6 +4,7 @@ from array import array
 from binascii import crc32
 
 from calfit import CalibrationError
+from calfit.model import Model
 
 MAGIC = b"CALFIT"
 VERSION = 1
@@ -26,6 +27,17 @@ def unpack(data: bytes, kind: str) -> "tuple[dict[str, str], array[float]]":
         key, value = line.split("=", 1)
         fields[key] = value
     return fields, array("d", data[end:-4])
+
+
+def unpack_model(data: bytes, scale: float) -> Model:
+    from calfit.basis import Basis
+
+    fields, values = unpack(data, "Model")
+    notes = {key[1:]: fields.pop(key) for key in list(fields) if key[0] == "#"}
+    model = Model(Basis(fields), scale)
+    model.memory.write(model.record.cells, values)
+    model.notes = notes
+    return model
 
 
 def read(path: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from calfit import CalibrationError
 from calfit.double import ONE, ZERO, Double, dot
-from calfit.kernel import Memory, Program
+from calfit.kernel.program import Memory, Program
 
 if False:
     from typing import Any

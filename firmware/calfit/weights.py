@@ -1,7 +1,8 @@
 """Sample weights, and the weights that turn a transformed output's errors into its own units."""
 
 from calfit.functions import power_of_two
-from calfit.kernel import FLAG, ONE, ZERO, Program
+from calfit.kernel import FLAG, ONE, ZERO
+from calfit.kernel.program import Program
 from calfit.refusals import BAD_WEIGHT
 
 if False:

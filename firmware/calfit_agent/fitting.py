@@ -4,7 +4,7 @@ from array import array
 from struct import calcsize
 
 from calfit import Fit
-from calfit.kernel import doubles
+from calfit.kernel.program import doubles
 
 if False:
     from collections.abc import Iterator, Sequence

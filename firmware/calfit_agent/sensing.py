@@ -6,7 +6,7 @@ import machine
 
 from calfit import Model
 from calfit.bench.steady import Sensor
-from calfit.kernel import doubles
+from calfit.kernel.program import doubles
 
 if False:
     from typing import Any

@@ -46,7 +46,7 @@ def boot(extra=None):
 
 def run(backend, jobs):
     with boot() as board:
-        board.run_quietly(f"import timing, calfit.kernel\ncalfit.kernel.select('{backend}')")
+        board.run_quietly(f"import timing, calfit.kernel.program as p\np.select('{backend}')")
         if "peers" in jobs[0]:
             board.run_quietly("import peers")
         return [json.loads(board.run_quietly(f"timing.report({job})")) for job in jobs]

@@ -43,7 +43,7 @@ def test_rank_one_update_equals_cpython_doubles(target):
 PRELUDE = """
 from array import array
 from binascii import hexlify, unhexlify
-from calfit.kernel import Memory, Program, doubles
+from calfit.kernel.program import Memory, Program, doubles
 def show(values):
     print(hexlify(bytes(values)).decode())
 """

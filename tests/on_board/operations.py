@@ -3,7 +3,7 @@
 from array import array
 from binascii import hexlify
 
-from calfit.kernel import Memory, Program
+from calfit.kernel.program import Memory, Program
 
 
 def read(name):

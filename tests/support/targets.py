@@ -20,7 +20,7 @@ EVERY = ["cpython-plain", "unix-plain", *NATIVE]
 def run(target, script, files=None):
     """What the script printed. `files` (name -> bytes) lie in its working directory."""
     platform, backend = target.split("-")
-    source = f"import calfit.kernel\ncalfit.kernel.select('{backend}')\n"
+    source = f"import calfit.kernel.program\ncalfit.kernel.program.select('{backend}')\n"
     source += (SCRIPTS / script).read_text() if script.endswith(".py") else script
     files = {"script.py": source.encode(), **(files or {})}
     if platform == "pico":

@@ -7,7 +7,7 @@ describes, with a checksum over both. docs/protocol.md has the format.
 from binascii import b2a_base64, crc32
 
 from calfit import Fit, Model
-from calfit.kernel import doubles
+from calfit.kernel.program import doubles
 
 if False:
     from collections.abc import Callable, Sequence

@@ -10,7 +10,7 @@ if False:
     from typing import Any
 
     from calfit.basis import Record
-    from calfit.kernel import Program
+    from calfit.kernel.program import Program
 
 _CLIPPED = RECIPE
 _TOO_WIDE = RECIPE + 1

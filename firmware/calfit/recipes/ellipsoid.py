@@ -16,7 +16,7 @@ if False:
     from typing import Any
 
     from calfit.basis import Record
-    from calfit.kernel import Program
+    from calfit.kernel.program import Program
 
 _TERMS = "x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
 _DWELLING = RECIPE

@@ -5,8 +5,8 @@ from array import array
 import micropython
 from machine import mem16, mem32
 
+from calfit import release
 from calfit.kernel.layout import KINDS, TYPES
-from calfit.kernel.rp2040 import arithmetic, interpreter, matrix, ports
 
 if False:
     from collections.abc import Callable
@@ -19,13 +19,18 @@ OPERATIONS = (
 )  # fmt: skip
 
 
-def _code(function: object) -> int:
-    """Where an assembler function starts."""
-    return mem32[id(function) + 8] | 1
-
-
 def _table() -> "array[int]":
-    """For each operation, its handler and what that finds in r8, r9 and r10."""
+    """For each operation, its handler and what that finds in r8, r9 and r10. Then where each
+    function starts, which keeps its code from the collector; the interpreter comes last.
+    """
+    from calfit.kernel.rp2040 import arithmetic, interpreter, matrix, ports
+
+    starts = []
+
+    def code(function: object) -> int:
+        starts.append(mem32[id(function) + 8])
+        return starts[-1] | 1
+
     entry = mem16[0x16]  # the ROM's directory of data
     while mem16[entry] != 0x4453:  # "SD", soft double
         entry += 4
@@ -34,18 +39,18 @@ def _table() -> "array[int]":
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
     find, divide, copy, exponent, power2, compare = (
-        _code(routine) + 2 for routine in (
+        code(routine) + 2 for routine in (
             ports.find, arithmetic.divide, arithmetic.copy, arithmetic.exponent,
             arithmetic.power2, arithmetic.compare,
         )
     )  # fmt: skip
-    each = _code(arithmetic.each)
-    return array("I", (
-        _code(ports.load), find, from_uint64, 0,
-        _code(ports.store), find, to_float32, add,
-        _code(matrix.update), multiply, add, 0,
-        _code(matrix.pivot), 0, 0, 0,
-        _code(matrix.widen), compare, 0, 2,
+    each = code(arithmetic.each)
+    rows = [
+        code(ports.load), find, from_uint64, 0,
+        code(ports.store), find, to_float32, add,
+        code(matrix.update), multiply, add, 0,
+        code(matrix.pivot), 0, 0, 0,
+        code(matrix.widen), compare, 0, 2,
         each, add, 0, 0,
         each, subtract, 0, 0,
         each, multiply, 0, 0,
@@ -59,11 +64,15 @@ def _table() -> "array[int]":
         each, compare, 0, 0,
         each, compare, 0, 1,
         each, compare, 0, 2,
-    ))  # fmt: skip
+    ]  # fmt: skip
+    code(interpreter.execute)
+    release(*(module.__name__ for module in (arithmetic, interpreter, matrix, ports)))
+    return array("I", rows + starts)
 
 
 _TABLE = _table()
 del _table
+release("calfit.kernel.layout")
 
 
 @micropython.viper
@@ -90,5 +99,5 @@ def bind(
 
     job = (cells, code, refuse, atomic, many, _TABLE, TYPES, KINDS, _call)
     mem32[id(run) + 8] = id(job)  # its table of nested functions, which it has no use for
-    mem32[id(run) + 12] = _code(interpreter.execute) - 1
+    mem32[id(run) + 12] = _TABLE[-1]
     return run

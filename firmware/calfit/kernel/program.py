@@ -1,0 +1,170 @@
+"""Builds the programs that a back end runs, and chooses that back end."""
+
+import sys
+from array import array
+
+from calfit import kernel
+from calfit.kernel import FLAG
+
+if False:
+    from collections.abc import Callable
+    from typing import Any
+
+
+class Memory:
+    """An `array('d')` that is handed out as ranges of cell numbers."""
+
+    def __init__(self) -> None:
+        self.cells = array("d", (0, 1, 0))
+
+    def take(self, count: int) -> range:
+        start = len(self.cells)
+        if start + count > 8192:  # an instruction holds byte offsets in 16 bits
+            raise MemoryError
+        self.cells.extend(array("d", bytes(8 * count)))
+        return range(start, start + count)
+
+    def constant(self, value: "Any") -> int:
+        cell = self.take(1)[0]
+        self.write(cell, value)
+        return cell
+
+    def write(self, cells: int | range, values: "Any") -> None:
+        do = Program(self)
+        do("load", cells)
+        if not do.bind()(values, None):
+            raise ValueError("expected finite numbers, and the right count of them")
+
+    def read(self, cells: range, typecode: str = "d") -> "array[Any]":
+        values = array(typecode, (0 for _ in cells))
+        do = Program(self)
+        do("store", cells)
+        do.bind()(values, None)
+        return values
+
+    def count(self, cell: int) -> int:
+        """A cell as an exact int."""
+        return int(self.read(range(cell, cell + 1), "q")[0])
+
+
+class Program:
+    """Collects operations: `do("add", target, a, b)` means `target = a + b`.
+
+    An operand is a range of cells, or one cell that stands for every element. Elements are
+    done in order, so a single target cell accumulates. An instruction is eight 16-bit words:
+    operation, count, then a byte offset and a byte step for each of target, a and b.
+    """
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self._code = array("H")
+        self._skips: list[int] = []
+        self._last = ""
+
+    def __call__(
+        self, name: str, target: int | range, a: int | range = 0, b: int | range = 0
+    ) -> None:
+        words = [kernel.backend.OPERATIONS.index(name), 1]
+        counted = False
+        for cells in (target, a, b):
+            if isinstance(cells, int):
+                words += (8 * cells, 0)
+                continue
+            words += (8 * cells.start, 8 * cells.step)
+            if not counted:
+                words[1], counted = len(cells), True
+        if words[1] and not (name == self._last and self._extend(words)):
+            self._code.extend(array("H", words))
+            self._last = "" if name in ("halt", "skip", "load", "store", "update") else name
+
+    def _extend(self, words: list[int]) -> bool:
+        """Lengthen the last instruction instead, if this one carries on where it ends."""
+        last = self._code[-8:]
+        for at in (2, 4, 6):
+            gap = words[at] - last[at]
+            step = gap if last[1] == 1 else last[at + 1]
+            if gap < 0 or gap != last[1] * step or (words[1] > 1 and words[at + 1] != step):
+                return False
+            last[at + 1] = step
+        last[1] += words[1]
+        self._code[-8:] = last
+        return True
+
+    def unless(self, flag: int) -> "Program":
+        """`with do.unless(flag):` holds operations that run only while that cell is zero."""
+        self("skip", 0, flag)
+        return self
+
+    def __enter__(self) -> None:
+        self._skips.append(len(self._code))
+
+    def __exit__(self, *_: object) -> None:
+        start = self._skips.pop()
+        self._code[start - 6] = 2 * (len(self._code) - start)
+        self._last = ""
+
+    def require(self, a: int, b: int, status: int) -> None:
+        """Halt with `status` unless a >= b."""
+        self("step", FLAG, a, b)
+        with self.unless(FLAG):
+            self("halt", status)
+
+    def bind(
+        self,
+        refuse: "Callable[[int], Any]" = lambda status: False,
+        atomic: bool = True,
+        many: bool = False,
+    ) -> "Callable[..., Any]":
+        """A function of two ports that runs the program: True, or else `refuse(status)`.
+
+        No interrupt handler runs during an `atomic` program. With `many` the function takes a
+        row count too, runs once for each row of its ports, and returns how many succeeded.
+        """
+        if self._last != "end":
+            self("halt", 0)
+            self._last = "end"
+        return kernel.backend.bind(self.memory.cells, self._code, refuse, atomic, many)  # type: ignore[no-any-return]
+
+
+def doubles(values: "Any") -> "array[float]":
+    """Exact, whereas on a board `array('d', values)` passes each value through float32."""
+    result = array("d")
+    for start in range(0, len(values), 256):
+        chunk = values[start : start + 256]
+        memory = Memory()
+        cells = memory.take(len(chunk))
+        memory.write(cells, chunk)
+        result.extend(memory.read(cells))
+    return result
+
+
+def select(name: str) -> None:
+    """Use a back end for the programs built from now on, after a known-answer check."""
+    kernel.backend = __import__("calfit.kernel." + name, None, None, ("bind",))
+    do = Program(Memory())
+    cells = do.memory.take(10)
+    do("load", cells[:3])
+    do("update", cells[3:5], cells[:2], cells[6])
+    do("divide", cells[0], cells[2], cells[4])
+    do("add_product", cells[0], cells[3], cells[5])
+    do("store", cells[0], 1)
+    result = array("d", bytes(8))
+    do.bind()((16777217, -0.375, 13**17), result)
+    if bytes(result) != b"\x86\x38\xb2\x8a\xef\x5f\xc1\x42":
+        raise RuntimeError("calfit's " + name + " kernel gives wrong answers on this firmware")
+
+
+def _fastest() -> str:
+    mpy = getattr(sys.implementation, "_mpy", 0)
+    if not mpy >> 10:  # no architecture for native code
+        return "plain"
+    if "RP2040" in sys.implementation._machine and mpy & 0x3FF == 0x306:
+        from machine import mem8
+
+        if mem8[0x13] >= 2:  # the first boot ROM has no doubles
+            return "rp2040"
+    return "viper"
+
+
+if not kernel.backend:
+    select(_fastest())
