@@ -227,8 +227,8 @@ def test_slow_work_shows_a_progress_bar_only_on_a_terminal(monkeypatch, capsys, 
 
 
 def test_a_column_name_cannot_drive_the_terminal(write_log):
-    shown = calfit("fit", write_log(**{"[red]\x1b[2J": X, "y": 2 * X})).output
-    assert "[red]?[2J" in shown
+    shown = calfit("fit", write_log(**{"[red]\x1b[2J\x1b]0title\x07": X, "y": 2 * X})).output
+    assert "[red]?]0title?" in shown
     assert "\x1b" not in shown
 
 

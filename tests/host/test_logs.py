@@ -71,6 +71,7 @@ SHEET = {"A1": "Bench run"} | {
     for letter, cell in zip("BCD", row, strict=True)
 }
 BOOT = "ets Jun  8 2016 00:22:57\nrst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)\n"
+BOOT += 5 * "load:0x3fff0030,len:4728\n" + "ho 0 tail 12 room 4\nentry 0x400805cc\nReady.\n"
 FORMS = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
@@ -108,6 +109,9 @@ FORMS = {
     "date column": f"when,{HEADER}\n" + each_row("2 Jan 2025 10:0{n},{},{},{}"),
     "note of two lines": f"{HEADER},note\n" + each_row('{},{},{},"one\ntwo"'),
     "boot text": BOOT + CLEAN + BOOT,
+    "boot text and spaces": BOOT + CLEAN.replace(",", " ") + BOOT,
+    "monitor's time stamps": f"10:00:00.000 -> {HEADER}\n" + each_row("10:00:0{n}.123 -> {},{},{}"),
+    "coloured pairs": each_row("\x1b[0;32mI (31{n}) app: raw={} temp={} grams={}\x1b[0m"),
     "pairs": BOOT + each_row("raw={} temp={} grams={}\nwifi: connected"),
     "pairs with colons": each_row("10:00:0{n}.5 -> raw: {}, temp: {}C, grams: {}"),
     "pairs after noise": b"\xff\x81\x00\xfe\n" + each_row("raw:{},temp:{},grams:{}").encode(),

@@ -17,6 +17,7 @@ from calfit_host.logs.rows import (
     split_lines,
     split_pairs,
     table_score,
+    tidied,
 )
 from calfit_host.logs.source import Source, read_source
 
@@ -88,19 +89,19 @@ def _split_text(
     source: Source, separator: str | None, header_line: int | None
 ) -> tuple[Callable[[], Iterator[Row]], Layout]:
     if separator is None:
-        head = list(islice(source.lines(), _HEAD_LINES))
+        head = list(islice(tidied(source.lines()), _HEAD_LINES))
         scores = {mark: table_score(head, mark) for mark in SEPARATORS.values()}
         separator = max(scores, key=scores.__getitem__)
         names, pair_score = pair_names(head)
         if pair_score > max(scores[separator], 2 * sum(map(is_number, head))):
             layout = Layout(tuple(names), tuple(range(len(names))), 1, has_header=True)
-            return lambda: split_pairs(source.lines(), names), layout
+            return lambda: split_pairs(tidied(source.lines()), names), layout
     rows = partial(_split_source, source, separator)
     return rows, _layout_of(rows, source.name, separator == " ", header_line)
 
 
 def _split_source(source: Source, separator: str) -> Iterator[Row]:
-    return split_lines(source.lines(), separator, source.name)
+    return split_lines(tidied(source.lines()), separator, source.name)
 
 
 def _layout_of(

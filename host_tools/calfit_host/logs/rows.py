@@ -14,12 +14,33 @@ Row = tuple[int, list[str]]  # the line's number, and its cells
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|//|%)+")  # `#DIV/0!` is a spreadsheet's error
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_MONITOR_STAMP = re.compile(r"\[?\d\d:\d\d:\d\d[.:]\d{3}(\] ?| -?> )")
+_BOOT_ROM = re.compile(  # of the ESP32 and ESP8266 families
+    r" ?(ets \w{3} |(rst|load|clk_drv|SPIWP|Saved PC):0x|(load|entry|ch?k?sum) 0x|configsip:"
+    r"|mode:[DQ](IO|OUT)|ho \d+ tail |tail \d+$|ESP-ROM:|Build:\w{3} )"
+)
 _PRINTED_TUPLE = re.compile(r"[(\[]([-+.\d].*)[)\]]\s*")
 _PAIR = re.compile(
     r"""(?<![\w.])([^\W\d][\w.]{0,63}(?:\ ?[(\[][^\s)\]]{1,16}[)\]])?)["']?\ *[=:]\s*
     (?![^\W\d]\w*=)([^\s,;|}]+(?:,\d[\d.]*)*)""",
     re.VERBOSE,
 )
+
+
+def tidied(lines: Iterable[str]) -> Iterator[str]:
+    """Without what a serial monitor adds. A boot ROM's numbers must not pass for samples."""
+    for line in lines:
+        if "\x1b" in line:
+            line = _COLOUR.sub("", line)
+        if stamp := _MONITOR_STAMP.match(line):
+            line = line[stamp.end() :]
+        if _BOOT_ROM.match(line):
+            yield "#\n"
+        elif printed := _PRINTED_TUPLE.fullmatch(line):
+            yield printed[1] + "\n"
+        else:
+            yield line
 
 
 def is_comment(cells: Sequence[str]) -> bool:
@@ -34,7 +55,6 @@ def uncommented(cells: Sequence[str]) -> list[str]:
 
 
 def split_lines(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
-    lines = map(_without_brackets, lines)
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -52,16 +72,11 @@ def split_lines(lines: Iterable[str], separator: str, name: str) -> Iterator[Row
         raise UserError(f"{name}, line {number}: {error}; correct that line") from error
 
 
-def _without_brackets(line: str) -> str:
-    printed = line[0] in "([" and _PRINTED_TUPLE.fullmatch(line)
-    return printed[1] if printed else line
-
-
 def table_score(lines: Iterable[str], separator: str) -> int:
     """Two points for each line that splits into numbers only, one for numbers among text."""
     score = 0
     for line in lines:
-        parts = _without_brackets(line).split(None if separator == " " else separator)
+        parts = line.split(None if separator == " " else separator)
         cells = [cell for part in parts if (cell := part.strip().strip('"'))]
         if len(cells) > 1 and not is_comment(cells):
             numeric = [is_number(cell) for cell in cells]
