@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,6 @@ PACKAGE = Path(__file__).parents[2] / "firmware/package.json"
 BUTTON = 15
 MAIN = b"""
 import time
-with open("boots", "a") as file:
-    file.write("x")
 while True:
     print("tick")
     time.sleep_ms(200)
@@ -35,15 +34,23 @@ def test_flash_then_pontius_on_a_board_that_runs_its_own_main(reference_data):
     # Only what differs is copied, which spares the emulator most of a slow job.
     files = installed_library() | {"main.py": MAIN, "lib/calfit/model.py": b"stale"}
     del files["lib/calfit/solver.mpy"]
-    with served_pico(files) as pico:
+    heard = bytearray()
+
+    def main_runs_again():
+        deadline = time.monotonic() + 120
+        while b"tick" not in heard.rpartition(b"soft reboot")[2] and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return b"tick" in heard.rpartition(b"soft reboot")[2]
+
+    with served_pico(files, lambda _, data: heard.extend(data)) as pico:
         flashed = run_module("calfit_host", "flash", "--port", pico.port).output
         assert "works on Raspberry Pi Pico" in flashed
+        assert main_runs_again()
         fit = ("fit", "log.csv", "-x", "x", "-y", "y", "--degree", 2, "--json")
         result = json.loads(run_module("calfit_host", *fit, "--port", pico.port).output)
-        boots = mpremote(pico.port, "cat", "boots")
+        assert main_runs_again()
     assert result["verified"] is True
     assert result["coefficients"][0] == pytest.approx(PONTIUS, rel=1e-11)
-    assert boots == "xxx"  # each command started main.py again
 
 
 def test_a_full_flash_is_one_line_and_leaves_nothing_behind():

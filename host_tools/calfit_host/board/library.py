@@ -31,7 +31,7 @@ def compiled(arch: str) -> dict[str, bytes]:
         for name in sources():
             if "/kernel/rp2040/" in name and arch != "armv6m":
                 continue
-            command = [mpy_cross.mpy_cross, f"-march={arch}", "-s", name, "-o", output]
+            command = [mpy_cross.mpy_cross, f"-march={arch}", "-s", Path(name).name, "-o", output]
             subprocess.run([*command, ROOT.parent / name], check=True)
             files[name.removesuffix(".py") + ".mpy"] = output.read_bytes()
     return files

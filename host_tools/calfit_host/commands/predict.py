@@ -5,7 +5,7 @@ import csv
 import math
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from calfit import Model
@@ -48,7 +48,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
     samples = samples_for(model, args, read_source(args.log), has_output=False)
     rows = list(zip(samples.lines.tolist(), samples.x.tolist(), strict=True))
     predicted = predictions(model, samples.x).tolist()
-    _write([["line", *samples.inputs, *model.basis.outputs]])
+    _write([["line", *_header(samples.inputs, model)]])
     _write([line, *x, *y] for (line, x), y in zip(rows, predicted, strict=True))
     notes = list(samples.notes)
     if outside := [line for line, x in rows if not model.in_range(x)]:
@@ -64,11 +64,16 @@ def _live(args: argparse.Namespace) -> None:
         model = from_file or calibrations.fetch(board, args.calibration)
         source = sensor.Sensor(board, args)
         source.use(model)
-        _write([[*model.basis.inputs, *model.basis.outputs]])
+        _write([_header(model.basis.inputs, model)])
         for number in count() if args.count is None else range(args.count):
             time.sleep(LIVE_INTERVAL_S if number else 0)
             _write([source.predict()])
             sys.stdout.flush()
+
+
+def _header(inputs: Sequence[str], model: Model) -> list[str]:
+    """An ellipsoid's outputs are named as its inputs are."""
+    return [*inputs, *(f"{y}_calibrated" if y in inputs else y for y in model.basis.outputs)]
 
 
 def _write(rows: Iterable[Iterable[object]]) -> None:
