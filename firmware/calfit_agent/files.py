@@ -34,7 +34,8 @@ def below(folder: str) -> "list[str]":
 def read(path: str, offset: int, size: int) -> bytes:
     with open(path, "rb") as file:
         file.seek(offset)
-        return file.read(size)
+        data: bytes = file.read(size)
+    return data
 
 
 def write(path: str, append: bool, data: bytes) -> None:

@@ -35,7 +35,7 @@ def add(count: int, codes: str, inputs: int, outputs: int, data: bytes) -> None:
             fit.add(row)
 
 
-def _double_rows(columns: "list[array[float]]", count: int) -> "Iterator[Sequence[float]]":
+def _double_rows(columns: "Sequence[Sequence[float]]", count: int) -> "Iterator[Sequence[float]]":
     """Copied by slices, since reading one item of a double array rounds it to a board's float."""
     wide = [memoryview(doubles(column)) for column in columns]
     row = memoryview(array("d", bytes(8 * len(wide))))

@@ -45,4 +45,4 @@ def frozen_checksums() -> "dict[str, int] | None":
 
 
 def enter_boot_loader() -> None:
-    machine.bootloader()
+    machine.bootloader()  # type: ignore[attr-defined, unused-ignore]  # only asked of an RP2

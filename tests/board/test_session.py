@@ -148,7 +148,7 @@ def test_a_line_of_boards_is_recorded_and_only_passes_are_saved():
         assert outcome.code == code
         assert calfit("pull", "sensor", "--port", port, "-o", "any.cal").code == code
     assert session("--references", "0,100,500", "--sensor", "absent:read", port="sim:d").code == 1
-    with Path("results.csv").open(encoding="utf-8-sig") as file:
+    with Path("results.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert [row["result"] for row in rows] == ["PASS", "FAIL", "PASS", "FAIL"]
     assert len({row["board"] for row in rows}) == 4

@@ -18,4 +18,4 @@ def residuals(model: "Model", x: "Sequence[float]", y: "Sequence[float]") -> lis
 
 def default_tolerance(references: "Sequence[Sequence[float]]") -> float:
     """A twentieth of their span. More than that is a mix-up of references, not noise."""
-    return max(max(axis) - min(axis) for axis in zip(*references)) / 20
+    return float(max(max(axis) - min(axis) for axis in zip(*references))) / 20

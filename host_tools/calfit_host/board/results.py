@@ -11,9 +11,9 @@ HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", 
 
 def prepare(path: Path) -> None:
     """Find out before any weight is lifted whether a row can be added."""
-    with path.open("a+", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with path.open("a+", newline="", encoding="utf-8", errors="replace") as file:
         file.seek(0)
-        text = file.read()
+        text = file.read().removeprefix("\ufeff")  # as Excel saves it
         if not text:
             csv.writer(file).writerow(HEADER)
         elif next(csv.reader(text.splitlines())) != HEADER:

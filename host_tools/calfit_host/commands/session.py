@@ -33,10 +33,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     log = parser.add_mutually_exclusive_group().add_argument
     log("--log", metavar="FILE", type=Path, help="a new file (default: NAME-BOARD-N.log)")
     log("--resume", metavar="LOG", type=Path, help="carry on from the points in this log")
-    add("--references", metavar="A,B,C", type=_numbers, help="ask for these, in this order")
+    add(
+        "--references",
+        metavar="A,B,C",
+        type=_numbers,
+        help="ask for these in turn; --references=-5,0 if negative",
+    )
     add("--tolerance", metavar="T", type=finite, help="save only if no error is larger")
     add(
-        "--results", metavar="FILE", type=Path, default="results.csv", help="(default: results.csv)"
+        "--results",
+        metavar="FILE",
+        type=Path,
+        default="results.csv",
+        help="with --references, add a row for the board here (default: results.csv)",
     )
 
 
