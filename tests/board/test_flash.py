@@ -110,15 +110,30 @@ def test_mip_installs_the_same_library(blank):
     require_same(blank.port)
 
 
-def test_the_manifest_freezes_the_library_with_a_record_that_the_host_checks(blank, monkeypatch):
+def run_manifest(monkeypatch, arch, record_folder):
+    """As MicroPython's build does. Returns the library files that it freezes."""
     frozen = []
-    commands = {
-        "package": frozen.append,
-        "module": lambda name, base_path: shutil.move(Path(base_path, name), blank.lib),
-    }
-    monkeypatch.chdir(FIRMWARE)  # as MicroPython's build does
-    exec((FIRMWARE / "manifest.py").read_text(), commands)
-    assert frozen == ["calfit"]
+
+    def module(name, base_path=None):
+        if base_path:
+            shutil.move(Path(base_path, name), record_folder)
+        else:
+            frozen.append(name)
+
+    monkeypatch.chdir(FIRMWARE)
+    monkeypatch.setattr("sys.argv", ["makemanifest.py", f"-f-march={arch}"])
+    exec((FIRMWARE / "manifest.py").read_text(), {"module": module})
+    return frozen
+
+
+@pytest.mark.parametrize("arch", ["armv6m", "armv7m", "rv32imc", "xtensawin"])
+def test_the_manifest_lists_every_file_that_compiles_for_the_chip(monkeypatch, tmp_path, arch):
+    compiled = [name.removesuffix(".mpy") + ".py" for name in library.compiled(arch)]
+    assert run_manifest(monkeypatch, arch, tmp_path) == compiled
+
+
+def test_the_host_checks_a_frozen_library_by_its_record(blank, monkeypatch):
+    run_manifest(monkeypatch, "x64", blank.lib)
     require_same(blank.port)
     record = blank.lib / "calfit_frozen.py"
     checksum = str(zlib.crc32(library.sources()["calfit/model.py"]))
