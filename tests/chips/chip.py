@@ -1,0 +1,140 @@
+"""A back end for CPython that runs the viper kernel's machine code on an emulated processor.
+
+CPython imports the viper package's own source. `@micropython.viper` there gives a function that
+lays out its arguments in the chip's memory, and calls the code that mpy-cross made of it.
+"""
+
+import ast
+import builtins
+import struct
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+from calfit import kernel
+from chips import compilers, objects
+from chips.runtime import CODE_END
+from chips.unicorn_cpu import UnicornCpu
+from chips.xtensa_cpu import XtensaCpu
+
+_KERNEL = Path(kernel.__file__).parent
+_PACKAGE = "calfit.kernel.viper"
+# Places in mp_fun_table. The code may use no other: their address is 0.
+_UNBOX, _BOX, _CALL, _TABLE_SIZE = 3, 4, 27, 80
+
+
+class Chip:
+    """While it is entered, every program that is built runs on it."""
+
+    def __init__(self, architecture, release, counting=False):
+        compilers.find(release)
+        self._target = (architecture, release)
+        xtensa = architecture == "xtensawin"
+        self.cpu = XtensaCpu(counting) if xtensa else UnicornCpu(architecture, counting)
+        self._free = 0
+        self._modules = {}
+        routines = self.cpu.routines
+        table = [objects.NONE, objects.FALSE, objects.TRUE] + [0] * _TABLE_SIZE
+        for place, code in ((_UNBOX, routines.unbox), (_BOX, routines.box), (_CALL, routines.call)):
+            table[place] = self._place(code) | self.cpu.code_bit
+        constants = self._place_words([self._place_words(table)] * 64)  # wherever it is looked for
+        self._context = self._place_words([0, 0, constants, constants])
+        self._identity = self._function(routines.identity)
+
+    def __enter__(self):
+        self._viper = self._module(_PACKAGE)
+        self.OPERATIONS = self._viper.OPERATIONS
+        self._previous, kernel.backend = kernel.backend, self
+        return self
+
+    def __exit__(self, *_):
+        kernel.backend = self._previous
+        self.cpu.close()
+
+    def bind(self, cells, code, refuse, atomic, many):
+        """Machine code cannot call CPython, so it hands the status back, and `refuse` is here."""
+        native = self._viper.bind(cells, code, self._identity, atomic, many)
+
+        def run(x, y):
+            status = native(x, y)
+            return True if status is True else refuse(status)
+
+        return native if many else run
+
+    def load(self, path):
+        """Run a source file as a module, with its viper functions on this chip."""
+        tree = ast.parse(path.read_text())
+        lines = sorted(
+            node.decorator_list[0].lineno
+            for node in ast.walk(tree)
+            if "micropython.viper" in map(ast.unparse, getattr(node, "decorator_list", ()))
+        )
+        codes = compilers.viper_functions(compilers.translate(path, *self._target))
+        functions = dict(zip(lines, map(self._function, codes), strict=True))
+
+        def viper(function):
+            compiled = functions[function.__code__.co_firstlineno]
+            return _Native(self.cpu, compiled, _closed_over(function, tree))
+
+        def import_(name, scope=None, local=None, names=(), level=0):
+            if name == "micropython":
+                return SimpleNamespace(viper=viper, const=lambda value: value)
+            if name == _PACKAGE:
+                return SimpleNamespace(**{part: self._module(f"{name}.{part}") for part in names})
+            if name.startswith(_PACKAGE):
+                return self._module(name)
+            return __import__(name, scope, local, names, level)
+
+        module = ModuleType(path.stem)
+        board = {"__import__": import_, "float": objects.Single}
+        board |= dict.fromkeys(("ptr8", "ptr16", "ptr32", "uint"))  # in annotations
+        module.__builtins__ = vars(builtins) | board
+        exec(compile(tree, path, "exec"), vars(module))
+        return module
+
+    def _module(self, name):
+        if name not in self._modules:
+            path = _KERNEL.joinpath(*name.split(".")[2:])
+            path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+            self._modules[name] = self.load(path)
+        return self._modules[name]
+
+    def _function(self, code):
+        return objects.Function(self._place(code) | self.cpu.code_bit, self._context)
+
+    def _place_words(self, words):
+        return self._place(struct.pack(f"<{len(words)}I", *words))
+
+    def _place(self, data):
+        start = self._free
+        self._free += len(data) + -len(data) % 4
+        assert self._free < CODE_END
+        self.cpu.memory[start : start + len(data)] = data
+        return self.cpu.base + start
+
+
+class _Native(objects.Function):
+    def __init__(self, cpu, compiled, cells):
+        super().__init__(compiled.address, compiled.context)
+        self._cpu, self._cells = cpu, cells
+
+    def __call__(self, *arguments):
+        heap = objects.Heap(self._cpu)
+        words = [heap.word(argument) for argument in (*self._cells, *arguments)]
+        registers = (heap.word(self), len(words), 0, heap.words(*words))
+        with heap:
+            return objects.result(self._cpu.call(self.address, *registers))
+
+
+def _closed_over(function, tree):
+    """A closure's first arguments, in the order that the outer function first names them."""
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    line = function.__code__.co_firstlineno
+    mentions = sorted(
+        (node.lineno, node.col_offset, getattr(node, "id", None) or node.arg)
+        for outer in tree.body
+        if outer.lineno < line <= outer.end_lineno
+        for node in ast.walk(outer)
+        if isinstance(node, (ast.Name, ast.arg))
+    )
+    names = dict.fromkeys(name for *_, name in mentions if name in cells)
+    return [objects.Cell(cells[name].cell_contents) for name in names]

@@ -1,0 +1,97 @@
+"""The viper kernel, as each release compiles it for each chip, against CPython's doubles."""
+
+import io
+from array import array
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from calfit import Fit
+from chips import compilers
+from library import test_kernel
+from support import operands, targets
+
+every_pair = pytest.mark.parametrize(("architecture", "release"), compilers.PAIRS)
+
+
+def run_here(target, script, files=None):
+    """`targets.run`, in this process, where the chip is the back end."""
+    for name, data in (files or {}).items():
+        Path(name).write_bytes(data)
+    if script.endswith(".py"):
+        script = (targets.SCRIPTS / script).read_text()
+    with redirect_stdout(io.StringIO()) as output:
+        exec(script, {})
+    return output.getvalue()
+
+
+@cache
+def operation_files(every_edge):
+    """The files that `operations.py` reads, and how many results they hold."""
+    rows = operands.triples(seed=6, count=400)
+    rows = rows if every_edge else rows[:-400:5] + rows[-400:]
+    files = {"rows": array("d", [value for row in rows for value in row]).tobytes()}
+    plan, count = [], len(rows) * len(operands.ELEMENTWISE)
+    for name in operands.ELEMENTWISE:
+        files[name] = operands.results(name, rows).tobytes()
+        plan.append(f"{name} rows {name} 0")
+    for name, width, short_only in (("mixed", 4, False), ("fused", 5, True), ("lone", 1, False)):
+        before, after = operands.updates(width, 250, width, short_only)
+        files |= {f"{name}.in": before.tobytes(), f"{name}.out": after.tobytes()}
+        plan.append(f"update {name}.in {name}.out {width}")
+        count += len(after)
+    return files | {"plan": "\n".join(plan).encode()}, count
+
+
+@every_pair
+def test_arithmetic_equals_cpython_doubles(
+    start_chip, architecture, release, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    files, count = operation_files(every_edge=release == compilers.RELEASES[-1])
+    start_chip(architecture, release)
+    assert run_here(architecture, "operations.py", files) == f"checked {count}\n"
+
+
+@every_pair
+def test_ports_and_ordering_pass_the_tests_of_every_back_end(
+    start_chip, architecture, release, monkeypatch
+):
+    monkeypatch.setattr(targets, "run", run_here)
+    start_chip(architecture, release)
+    test_kernel.test_integers_of_every_width_load_as_the_nearest_double(architecture)
+    test_kernel.test_float32_loads_exactly_and_stores_to_nearest(architecture)
+    test_kernel.test_integer_arrays_are_rounded_to_even_and_saturated(architecture)
+    test_kernel.test_a_port_is_read_rightly_or_refused(architecture)
+    test_kernel.test_a_read_only_view_is_not_written_to(architecture)
+    test_kernel.test_pivot_and_widen_order_numbers_as_cpython_does(architecture)
+
+
+def calibrations():
+    """The saved bytes and the predictions of a fit to counts, and of one to floats."""
+    rng = np.random.default_rng(7)
+    counts = rng.integers(-(2**23), 2**23, (40, 2))
+    levels = rng.uniform(1, 9, (40, 2)).astype(np.float32)
+    results = []
+    for x, y, options in (
+        (counts, counts @ (3, -2) + rng.integers(99, size=40), {"degree": 2}),
+        (levels, levels.prod(1), {"terms": "log(y) ~ x1 + log(x1) + 1/x2", "forget": 0.875}),
+    ):
+        fit = Fit(2, **options)
+        assert fit.add(x[0].tolist(), y[0].item())
+        xs, ys = array(x.dtype.char, x[1:].flat), array(y.dtype.char, y[1:])
+        assert fit.add_many(xs, ys) == len(ys)
+        model, predictions = fit.solve(), array("d", ys)
+        assert model.predict_many(xs, predictions) == len(ys)
+        results += [fit.to_bytes(), model.to_bytes(), predictions]
+    return results
+
+
+@every_pair
+def test_whole_fits_give_the_bits_that_cpython_gives(start_chip, architecture, release):
+    expected = calibrations()
+    start_chip(architecture, release)
+    assert calibrations() == expected
