@@ -2,19 +2,17 @@
 
 Whatever the user writes is turned into one canonical form, which names inputs by position and
 starts with 1 or 0 for the intercept. That form is what a file holds and `Basis` reads.
-"""
 
-import re
+It uses no regular expressions: MicroPython's take stack for each character that they match.
+"""
 
 from calfit import CalibrationError
 from calfit.formula import MAX_TERMS, join, product
 
-
 _MAX_LENGTH = 4096
-
-# A decimal that `functions.decimal` can turn into exactly the nearest double.
-_NUMBER = r"(-?[0-9]+\.?[0-9]*|-?\.[0-9]+)"
-_MAX_DIGITS = 15
+_MAX_DIGITS = 15  # which `functions.decimal` can turn into exactly the nearest double
+_DIGITS = "0123456789"
+_SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
 
 
 def canonical(text: str, inputs: list[str], outputs: list[str], intercept: bool) -> str:
@@ -24,11 +22,16 @@ def canonical(text: str, inputs: list[str], outputs: list[str], intercept: bool)
     if len(parts) > 2:
         raise CalibrationError("the terms hold more than one '~'")
     terms: list[str] = []
+    functions: set[str] = set()
     for part in _split(parts[-1], "+,"):
         if part in ("0", "1"):
             intercept = intercept and part == "1"
             continue
-        term = _term(part, inputs)
+        factors = _factors(part, inputs)
+        functions.update(factor for factor in factors if factor[0] != "x")
+        if len(functions) > MAX_TERMS:  # each takes cells of its own
+            raise CalibrationError(f"the terms may hold {MAX_TERMS} different functions at most")
+        term = product(sorted(factors))
         if term in terms:
             raise CalibrationError(f"the term '{part}' is given twice")
         terms.append(term)
@@ -48,20 +51,22 @@ def _split(text: str, separators: str) -> list[str]:
             parts.append("")
         else:
             parts[-1] += character
-    return [part.strip() for part in parts]
+    return [part.strip(_SPACE) for part in parts]
 
 
-def _term(text: str, inputs: list[str]) -> str:
+def _factors(text: str, inputs: list[str]) -> list[str]:
     factors: list[str] = []
     for factor in [text] if text in inputs else _split(text.replace("**", "^"), "*"):
-        base, power = factor, 1
-        match = re.match(r"(.+)\^ *([0-9][0-9]?)$", factor)
-        if match and factor not in inputs:
-            base, power = match.group(1).strip(), int(match.group(2))
-        factors += [_variable(base, inputs)] * power
+        base, _, power = factor.rpartition("^")
+        power = power.strip(_SPACE)
+        if factor in inputs or not base or not 0 < len(power) < 3 or power.strip(_DIGITS):
+            base, power = factor, "1"
+        factors += [_variable(base.strip(_SPACE), inputs)] * int(power)
+        if len(factors) >= MAX_TERMS:
+            break
     if not 1 <= len(factors) < MAX_TERMS:
         raise CalibrationError(f"the degree of '{text}' must be from 1 to {MAX_TERMS - 1}")
-    return product(sorted(factors))
+    return factors
 
 
 def _variable(text: str, inputs: list[str]) -> str:
@@ -69,21 +74,25 @@ def _variable(text: str, inputs: list[str]) -> str:
         return _input(text, inputs)
     if text.startswith("1/"):
         return "1/" + _input(text[2:], inputs)
-    match = re.match(r"(step|hinge) *\((.+), *" + _NUMBER + r" *\)$", text)
-    if match:
-        name, number = _input(match.group(2), inputs), _decimal(match.group(3))
-        return f"{match.group(1)}({name},{number})"
-    match = re.match(r"log *\((.+)/ *" + _NUMBER + r" *\)$", text)
-    if match:
-        if not float(match.group(2)):
-            raise CalibrationError(f"'{text}' divides by zero")
-        return f"log({_input(match.group(1), inputs)}/{_decimal(match.group(2))})"
-    match = re.match(r"log *\((.+)\)$", text)
-    return f"log({_input(match.group(1), inputs)})" if match else _input(text, inputs)
+    function, _, rest = text.partition("(")
+    function, inside = function.strip(_SPACE), rest[:-1].strip(_SPACE)
+    name, _, number = inside.rpartition("/" if function == "log" else ",")
+    number = number.strip(_SPACE)
+    has_number = name and inside not in inputs and _is_decimal(number)
+    if rest.endswith(")"):
+        if function in ("step", "hinge") and has_number:
+            return f"{function}({_input(name, inputs)},{number})"
+        if function == "log" and has_number:
+            if not number.strip("-0."):
+                raise CalibrationError(f"'{text}' divides by zero")
+            return f"log({_input(name, inputs)}/{number})"
+        if function == "log":
+            return f"log({_input(inside, inputs)})"
+    return _input(text, inputs)
 
 
 def _input(text: str, inputs: list[str]) -> str:
-    text = text.strip()
+    text = text.strip(_SPACE)
     positions = ["x" + str(at + 1) for at in range(len(inputs))]
     for known in (inputs, positions, ["x"] * (len(inputs) == 1)):
         if text in known:
@@ -94,10 +103,13 @@ def _input(text: str, inputs: list[str]) -> str:
     )
 
 
-def _decimal(text: str) -> str:
-    if len(text.lstrip("-").replace(".", "")) > _MAX_DIGITS:
+def _is_decimal(text: str) -> bool:
+    digits = text[int(text.startswith("-")) :].replace(".", "", 1)
+    if not digits or digits.strip(_DIGITS):
+        return False
+    if len(digits) > _MAX_DIGITS:
         raise CalibrationError(f"'{text}' in the terms has more than {_MAX_DIGITS} digits")
-    return text
+    return True
 
 
 def _transform(text: str, outputs: list[str]) -> str:
@@ -107,10 +119,9 @@ def _transform(text: str, outputs: list[str]) -> str:
         raise CalibrationError("a transform of the output needs a fit with one output")
     for opening in "(/":
         text = text.replace(opening + outputs[0], opening + "y")
-    text = text.replace(" ", "")
-    match = re.match(r"1/\(y\+?" + _NUMBER + r"\)$", text)
-    if match:
-        return "1/(y{}{})".format("" if "-" in text else "+", _decimal(match.group(1)))
+    text = text.replace(" ", "").replace("+-", "-")
+    if text[:5] in ("1/(y+", "1/(y-") and text[-1] == ")" and _is_decimal("-" + text[5:-1]):
+        return text
     if text not in ("log(y)", "1/y"):
         raise CalibrationError(f"before '~' write log(y), 1/y or 1/(y+NUMBER), not '{text}'")
     return text
