@@ -1,7 +1,6 @@
 """What the samples must show before they are solved for."""
 
 from calfit import formula
-from calfit.kernel import FLAG
 from calfit.refusals import CONSTANT, TOO_FEW_REFERENCES, TOO_FEW_SAMPLES
 
 if False:
@@ -19,8 +18,8 @@ def check(do: "Program", fit: "Fit", record: "Record") -> None:
         return
     for column in range(len(record.low)):
         if column >= len(basis.inputs) or formula.uses(basis, column):
-            do("subtract", FLAG, record.high[column], record.low[column])
-            with do.unless(FLAG):
+            do("subtract", do.flag, record.high[column], record.low[column])
+            with do.unless(do.flag):
                 do("halt", CONSTANT + column)
     if fit.references:
         fit.references.check(do, TOO_FEW_REFERENCES)

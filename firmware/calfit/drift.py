@@ -1,6 +1,5 @@
 """The forgetting factor, and the check that a stuck input has not erased what the fit knew."""
 
-from calfit.kernel import FLAG
 from calfit.kernel.program import Program
 from calfit.refusals import STUCK
 
@@ -41,7 +40,7 @@ def variances(do: Program, record: "Record", count: int) -> range:
     result = do.memory.take(count)
     total = record.sums[0]
     for at, cell in enumerate(result, 1):
-        do("divide", FLAG, record.sums[at], total)
+        do("divide", do.flag, record.sums[at], total)
         do("divide", cell, record.row(at)[0], total)
-        do("subtract_product", cell, FLAG, FLAG)
+        do("subtract_product", cell, do.flag, do.flag)
     return result

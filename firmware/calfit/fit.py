@@ -94,7 +94,9 @@ class Fit:
         return accepted
 
     def new_model(self, scale: float = 1) -> Model:
-        return Model(self.basis, scale)
+        model = Model(self.basis, scale)
+        release("calfit.predictor")
+        return model
 
     def solve(self, scale: float = 1) -> Model:
         model = self.new_model(scale)
@@ -105,15 +107,16 @@ class Fit:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
         if model.fields is not self._fields and model.fields != self._fields:
             self._refuse(refusals.OTHER_MODEL)
-        if self._solving:
+        solving = self._solving
+        if solving[0]:
             self._refuse(refusals.BUSY)
-        self._solving = True
+        solving[0] = True
         try:
             self._freeze(None, None)
             self._solve(None, None)
             self._publish(model.view, None)
         finally:
-            self._solving = False
+            solving[0] = False
 
     def unsolved_model(self) -> Model:
         """A model with the sums so far and zero coefficients, to inspect or to fill in."""
@@ -179,7 +182,7 @@ class Fit:
         self.memory = memory = Memory()
         self.weighted = "weighted" in basis.options
         self.rejected = self.rejection = 0
-        self._solving = False
+        self._solving = [False]  # setting an attribute would take ten times as long
         self._refusal = refusals.Refusal(self, 0)
 
         self.live = Record(basis, memory)
@@ -220,6 +223,7 @@ class Fit:
         self._copy_sums(do, frozen)
         self._freeze = do.bind()
         do = Program(memory)
+        do.flag = memory.take(1)[0]
         self._check(do, frozen)
         upper = [frozen.row(at) for at in range(1 - basis.intercept, len(basis.terms) + 1)]
         if frozen.penalties:
@@ -230,7 +234,7 @@ class Fit:
         self._solve = do.bind(self._refuse, False)
         do = Program(memory)
         do("store", frozen.cells)
-        self._publish = do.bind()
+        self._publish = do.bind(self._refuse)
 
     def _start(self, forget: float, ridge: float) -> None:
         """Set up an empty fit, as opposed to a loaded one."""

@@ -28,10 +28,9 @@ def build(model: "Model", basis: Basis, scale: float, refuse: "Callable[[int], b
         do("halt", NOT_FINITE)
     basis.multiply(do, basis.evaluate(do, x), record.origins, terms)
     basis.centre(do, record.term_origins, terms)
-    for cell, coefficients in zip(y, record.coefficients):
-        do("copy", cell, coefficients[0] if basis.intercept else ZERO)
+    for cell, origin, coefficients in zip(y, record.output_origins, record.coefficients):
+        do("add", cell, origin, coefficients[0] if basis.intercept else ZERO)
         do("add_product", cell, coefficients[int(basis.intercept) :], terms)
-    do("add", y, y, record.output_origins)
     if basis.transform:
         from calfit.functions import undo_transform
 

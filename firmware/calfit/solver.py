@@ -1,6 +1,5 @@
 """Gaussian elimination with partial pivoting."""
 
-from calfit.kernel import FLAG
 from calfit.refusals import DEPENDENT, TOO_FEW_DIGITS
 
 if False:
@@ -46,8 +45,8 @@ def solve(do: "Program", upper: "Sequence[range]", solutions: "Sequence[range]")
             do("pivot", row(i, i), column(i, i), size - i)
         do("multiply", pivot_size, pivot, scale[i])
         do("multiply", pivot_size, pivot_size, pivot_size)
-        do("step", FLAG, pivot_size, smallest)
-        with do.unless(FLAG):
+        do("step", do.flag, pivot_size, smallest)
+        with do.unless(do.flag):
             do.require(pivot_size, noise, DEPENDENT + i)
             do("halt", TOO_FEW_DIGITS + i)
         factors = column(i, i + 1)

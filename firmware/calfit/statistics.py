@@ -48,7 +48,7 @@ class Statistics:
             if factor is None:
                 return None
             worst = worst.at_least(factor * entry(i, i))
-            row = [entry(i, j) / (entry(i, i) * entry(j, j)).sqrt() for j in range(size)]
+            row = [entry(i, j) / entry(i, i).sqrt() / entry(j, j).sqrt() for j in range(size)]
             widest = widest.at_least(dot(row, row))
         return float(worst * widest)
 

@@ -205,3 +205,28 @@ for call in (lambda: run(), lambda: run(1), lambda: run(1, 2, 3), lambda: run(1,
         print("refused", end=" ")
 """
     assert targets.run(target, PRELUDE + script) == "refused " * 4
+
+
+@pytest.mark.parametrize("target", ["unix-viper", "pico-viper"])
+def test_the_short_cut_for_counts_gives_the_sums_that_cpython_does(target):
+    script = """
+from calfit import Fit
+from binascii import crc32
+state = 1
+def draw(bits):
+    global state
+    state = (state * 1103515245 + 12345) % (1 << 40)
+    return (state >> 40 - bits) - (1 << bits - 1)
+for bits, typecode, ranges in (
+    (3, "b", None), (12, "h", [(0, 4095)] * 2), (24, "i", None), (24, "i", [(0.25, 1)] * 2),
+    (26, "i", None), (31, "i", None), (16, "H", None), (32, "I", None), (8, "B", None),
+):
+    fit = Fit(2, ranges=ranges)
+    for at in range(ROWS):
+        x = [draw(bits) + (typecode < "a") * (1 << bits - 1) for _ in "ab"]
+        fit.add((x, tuple(x), array(typecode, x))[at % 3], draw(min(bits, 30)))
+        assert not fit.add((1 << 20, None), 1) and not fit.add(x, (1, 2)) and not fit.add(1, 1)
+    assert fit.add_many(array(typecode, x + x), [3, 4]) == 2
+    print(crc32(fit.to_bytes()[:-4]))
+""".replace("ROWS", "24" if "pico" in target else "2000")
+    assert targets.run(target, PRELUDE + script) == targets.run("cpython-plain", PRELUDE + script)

@@ -3,7 +3,22 @@
 An algorithm is written once, as a `Program` of vector operations on the cells of a `Memory`
 (both in `program.py`). A back end runs a whole program in one call, since on a microcontroller a call costs more than
 the arithmetic. `plain.py` defines the operations; `viper` and `rp2040` match it bit for bit.
+
+The native back ends read the caller's objects directly. In machine words:
+
+small int   the value, shifted left over a 1 bit
+bool        0x0E or 0x1E
+float       type, value
+long int    type, sign in bit 0, number of digits, address of the digits (of 16 or 32 bits)
+tuple       type, length, items...
+list        type, capacity, length, address of the items
+array       type, typecode, length, address of the items
+
+A bytearray is an array with typecode 1. A memoryview is one too, with bit 7 of the typecode
+set if it is writable, and its offset in elements in the bits above.
 """
+
+from array import array
 
 if False:
     from typing import Any
@@ -17,5 +32,13 @@ FLAG = 2
 WRONG_SIZE = 1
 WRONG_TYPE = 2
 NOT_FINITE = 3
+
+TYPES = (tuple, list, array, bytearray, memoryview, float, int)
+
+# By typecode: the size in bytes, plus 16 if signed or 32 if a float; 0 if it is no number.
+KINDS = bytearray(128)
+KINDS[1] = 1
+for code in "bBhHiIlLqQfd":
+    KINDS[ord(code)] = len(bytes(array(code, (0,)))) + (32 if code in "fd" else 16 * (code > "Z"))
 
 backend: "Any" = None  # a module, chosen by `program.select`

@@ -82,15 +82,19 @@ def _load(cells: "array[float]", first: int, count: int, port: "Any", row: int, 
     return 0
 
 
+def _typecode(port: "Any") -> str:
+    """MicroPython shows one only in an array's repr. A view is taken if it is of doubles."""
+    if isinstance(port, memoryview):
+        return "d" if len(bytes(port[:1])) == 8 and isinstance(port[0], float) else "?"
+    return "B" if isinstance(port, bytearray) else repr(port[:0])[7]
+
+
 def _store(cells: "array[float]", first: int, count: int, port: "Any", row: int, rows: int) -> int:
     try:
         view = memoryview(port)
     except TypeError:
         return WRONG_TYPE
-    # MicroPython shows an array's typecode only in its repr.
-    typecode = (
-        "B" if isinstance(port, bytearray) else getattr(view, "format", 0) or repr(port[:0])[7]
-    )
+    typecode = getattr(view, "format", None) or _typecode(port)
     if typecode not in "bBhHiIlLqQfd" or getattr(view, "readonly", False):
         return WRONG_TYPE
     if len(view) != count * rows or getattr(view, "ndim", 1) != 1:

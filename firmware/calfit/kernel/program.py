@@ -57,6 +57,7 @@ class Program:
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
+        self.flag = FLAG  # a scratch cell; a program that can be interrupted needs its own
         self._code = array("H")
         self._skips: list[int] = []
         self._last = ""
@@ -105,8 +106,8 @@ class Program:
 
     def require(self, a: int, b: int, status: int) -> None:
         """Halt with `status` unless a >= b."""
-        self("step", FLAG, a, b)
-        with self.unless(FLAG):
+        self("step", self.flag, a, b)
+        with self.unless(self.flag):
             self("halt", status)
 
     def bind(

@@ -49,8 +49,9 @@ class LoadCell(Fit):
 
     @property
     def dropped(self) -> int:
-        """Readings left out as spikes."""
-        return self.memory.count(self._mean.dropped)
+        """Readings left out as spikes, the point still being taken included."""
+        self._freeze(None, None)
+        return self.memory.count(self._dropped)
 
     @staticmethod
     def parameters(model: "Model") -> "dict[str, Any]":
@@ -107,4 +108,6 @@ class LoadCell(Fit):
         do("copy", backup, self._state)
         self._close_point(do)
         super()._copy_sums(do, frozen)
+        self._dropped = do.memory.take(1)[0]
+        do("copy", self._dropped, self._mean.dropped)
         do("copy", self._state, backup)

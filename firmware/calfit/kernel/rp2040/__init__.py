@@ -6,7 +6,7 @@ import micropython
 from machine import mem16, mem32
 
 from calfit import release
-from calfit.kernel.layout import KINDS, TYPES
+from calfit.kernel import KINDS, TYPES
 
 if False:
     from collections.abc import Callable
@@ -38,10 +38,10 @@ def _table() -> "array[int]":
         mem32[mem16[entry + 2] + 4 * index] for index in (0, 1, 2, 3, 6, 7, 25, 31)
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
-    find, divide, copy, exponent, power2, compare = (
+    find, short, divide, copy, exponent, power2, compare = (
         code(routine) + 2 for routine in (
-            ports.find, arithmetic.divide, arithmetic.copy, arithmetic.exponent,
-            arithmetic.power2, arithmetic.compare,
+            ports.find, arithmetic.multiply, arithmetic.divide, arithmetic.copy,
+            arithmetic.exponent, arithmetic.power2, arithmetic.compare,
         )
     )  # fmt: skip
     each = code(arithmetic.each)
@@ -53,10 +53,10 @@ def _table() -> "array[int]":
         code(matrix.widen), compare, 0, 2,
         each, add, 0, 0,
         each, subtract, 0, 0,
-        each, multiply, 0, 0,
+        each, short, 0, multiply,
         each, divide, 0, rom_divide,
         each, sqrt, 0, 0,
-        each, multiply, add, 0,
+        each, short, add, multiply,
         each, multiply, subtract, 0,
         each, copy, 0, 0,
         each, exponent, 0, 0,
@@ -72,7 +72,6 @@ def _table() -> "array[int]":
 
 _TABLE = _table()
 del _table
-release("calfit.kernel.layout")
 
 
 @micropython.viper

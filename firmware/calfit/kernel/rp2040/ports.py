@@ -1,4 +1,4 @@
-"""Reads the caller's numbers and writes the caller's arrays. `layout.py` describes them."""
+"""Reads the caller's numbers and writes the caller's arrays, as `kernel` describes them."""
 
 import micropython
 from micropython import const

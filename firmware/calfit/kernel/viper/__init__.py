@@ -5,7 +5,7 @@ The code behaves alike on 32- and 64-bit words, and keeps to these rules:
 - A typed argument costs more than an addition of doubles, so handlers pass machine words as
   they are. A conditional takes the type of its last branch, so `word if 1 else ...` relabels a
   word as an object, and `argument if 1 else 0` relabels it back.
-- A pointer is read as `p[i] | p[i + 1] << 16 << 16`; a 32-bit chip shifts the second half out.
+- A pointer is read as `p[1] << 16 << 16 | p[0]`; a 32-bit chip shifts the upper half out.
 - A function reads no global, which would cost it an exception frame, and stays below 2 KB,
   the reach of a jump on armv6m up to MicroPython 1.25.
 - Some releases miscompile `-x`, `~x`, a store at a constant index, and an index held in one of
@@ -17,8 +17,8 @@ import sys
 import micropython
 from micropython import const
 
-from calfit.kernel.layout import KINDS, TYPES
-from calfit.kernel.viper import arithmetic, functions, matrix, ports
+from calfit.kernel import KINDS, TYPES
+from calfit.kernel.viper import arithmetic, counts, functions, matrix, ports
 
 if False:
     from array import array
@@ -29,23 +29,28 @@ _SKIP = const(1)
 _STORE = const(3)
 _TRUE = const(0x1E)
 
+# Words of a job on a 32-bit chip. It is (cells, code, table, step, refuse, disable, enable).
+_STEP = const(5)
+_DISABLE = const(7)
+_ENABLE = const(8)
+
 _FLOAT_KIND = KINDS[ord("d" if float(1 << 24) + 1 > 1 << 24 else "f")]
 _PORT_TOOLS = TYPES + (KINDS, _FLOAT_KIND, ports.count_digits(1 << 63))
-# For each operation, its handler and that handler's last argument. The order of the first four
-# is known to `execute`.
+# For each operation, its handler and that handler's last argument. `execute` and
+# `arithmetic.combine` know the places of the first eleven.
 _TABLE = (
     "halt", None, None,
     "skip", None, None,
     "load", ports.transfer, _PORT_TOOLS + (ports.load, ports.load_long),
     "store", ports.transfer, _PORT_TOOLS + (ports.store,),
-    "update", matrix.update, arithmetic.combine,
+    "add_product", arithmetic.combine, arithmetic.add,
+    "subtract_product", arithmetic.combine, arithmetic.add,
+    "update", matrix.update, (matrix.accumulate, arithmetic.combine, arithmetic.add),
     "pivot", matrix.pivot, None,
+    "add", arithmetic.combine, arithmetic.add,
+    "subtract", arithmetic.combine, arithmetic.add,
+    "multiply", arithmetic.combine, None,
     "widen", matrix.widen, None,
-    "add", arithmetic.combine, 0,
-    "subtract", arithmetic.combine, arithmetic.NEGATE,
-    "multiply", arithmetic.combine, arithmetic.MULTIPLY,
-    "add_product", arithmetic.combine, arithmetic.ACCUMULATE,
-    "subtract_product", arithmetic.combine, arithmetic.ACCUMULATE | arithmetic.NEGATE,
     "divide", functions.divide, None,
     "sqrt", functions.sqrt, None,
     "exponent", functions.exponent, None,
@@ -58,23 +63,23 @@ _TABLE = (
 OPERATIONS = tuple(_TABLE[at] for at in range(0, len(_TABLE), 3))
 
 # Elsewhere, handlers are scheduled between bytecodes, and so never run inside viper code.
-_HARD_INTERRUPTS = sys.platform not in ("esp32", "linux", "darwin")
+_HARD_INTERRUPTS = sys.platform not in ("esp32", "linux", "darwin") and sys.maxsize < 1 << 32
 
 
 @micropython.viper
 def execute(job, x, y, row, rows):
-    """Run a program once, and return its status. The job is (cells, code, table)."""
+    """Run a program once, and return its status."""
     width = 1  # of a pointer, in 32-bit words
     if width << 16 << 16:
         width = 2
     p = ptr32(int(job if 1 else 0) + (width << 3))
-    q = ptr32((p[0] | p[1] << 16 << 16) + width * 12)
-    cells = q[0] | q[1] << 16 << 16
+    q = ptr32((p[1] << 16 << 16 | p[0]) + width * 12)
+    cells = q[1] << 16 << 16 | q[0]
     p = ptr32(int(p) + (width << 2))
-    q = ptr32((p[0] | p[1] << 16 << 16) + width * 12)
-    code = ptr16(q[0] | q[1] << 16 << 16)
+    q = ptr32((p[1] << 16 << 16 | p[0]) + width * 12)
+    code = ptr16(q[1] << 16 << 16 | q[0])
     p = ptr32(int(p) + (width << 2))
-    table = (p[0] | p[1] << 16 << 16) + width * 12
+    table = (p[1] << 16 << 16 | p[0]) + width * 12
     while True:
         operation = code[0]
         if operation > _SKIP:
@@ -89,13 +94,13 @@ def execute(job, x, y, row, rows):
                 instruction = (int(rows if 1 else 0) >> 1) * count if 1 else ...
             p = ptr32(table + operation * width * 12)
             q = ptr32(int(p) + (width << 2))
-            status = (p[0] | p[1] << 16 << 16 if 1 else ...)(
+            status = (p[1] << 16 << 16 | p[0] if 1 else ...)(
                 cells + code[2] if 1 else ...,
                 a,
                 b,
                 count if 1 else ...,
                 instruction,
-                q[0] | q[1] << 16 << 16 if 1 else ...,
+                q[1] << 16 << 16 | q[0] if 1 else ...,
             )
             if int(status if 1 else 0) >> 1:
                 return status
@@ -114,36 +119,51 @@ def bind(
     atomic: bool,
     many: bool,
 ) -> "Callable[..., Any]":
-    job = (cells, code, _TABLE)
+    job: tuple[Any, ...] = (cells, code, _TABLE)
     step = execute
+    plan = counts.plan(cells, code, OPERATIONS)
+    if plan:
+        tools = (counts.gather, plan, ports.transfer, matrix.accumulate, matrix.widen, execute, job)
+        job, step = (cells, plan, _PORT_TOOLS + tools), counts.execute
+    masks: tuple[Any, ...] = (0, 0)
     if atomic and _HARD_INTERRUPTS:
         from machine import disable_irq, enable_irq
 
-        job += (execute, disable_irq, enable_irq)
-        step = _masked
+        masks = (disable_irq, enable_irq)
+    job += (step, refuse) + masks
 
     @micropython.viper
     def run(x, y):
-        result = step(job, x, y, 0, 1)
-        if int(result if 1 else 0) >> 1:
-            return refuse(result)
-        result = _TRUE if 1 else ...
-        return result
+        p = ptr32(job if 1 else 0)
+        width = 1
+        if width << 16 << 16:
+            status = job[3](job, x, y, 0, 1)
+        elif p[_DISABLE] & 1:
+            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 1)
+        else:
+            state = (p[_DISABLE] if 1 else ...)()
+            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 1)
+            (p[_ENABLE] if 1 else ...)(state)
+        if int(status if 1 else 0) >> 1:
+            return job[4](status)
+        status = _TRUE if 1 else ...
+        return status
 
     @micropython.viper
     def run_many(x, y, rows) -> int:
+        step = job[3]
+        disable = job[5]
+        enable = job[6]
+        masked = int(disable if 1 else 0) & 1 ^ 1
         accepted = 0
         for row in range(int(rows)):
-            if not int(step(job, x, y, row, rows)):
+            if masked:
+                state = disable()
+            status = step(job, x, y, row, rows)
+            if masked:
+                enable(state)
+            if not int(status if 1 else 0) >> 1:
                 accepted += 1
         return accepted
 
     return run_many if many else run
-
-
-@micropython.viper
-def _masked(job, x, y, row, rows):
-    state = job[4]()
-    status = job[3](job, x, y, row, rows)
-    job[5](state)
-    return status

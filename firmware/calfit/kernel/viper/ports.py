@@ -1,4 +1,4 @@
-"""Reads the caller's numbers and writes the caller's arrays. `layout.py` describes them."""
+"""Reads the caller's numbers and writes the caller's arrays, as `kernel` describes them."""
 
 import micropython
 from micropython import const
@@ -65,17 +65,17 @@ def transfer(target, port, first, count, length, tools) -> int:
             if int(p):
                 found = p[width << 1]
                 q = ptr32(int(p) + width * 12)
-                items = q[0] | q[1] << 16 << 16
+                items = q[1] << 16 << 16 | q[0]
                 if not kind & _OBJECTS:
                     q = ptr32(int(tool) + width * (_KINDS << 2))
-                    q = ptr32((q[0] | q[1] << 16 << 16) + width * 12)
-                    kind |= ptr8(q[0] | q[1] << 16 << 16)[p[width] & 127]
+                    q = ptr32((q[1] << 16 << 16 | q[0]) + width * 12)
+                    kind |= ptr8(q[1] << 16 << 16 | q[0])[p[width] & 127]
                     if not kind & 15:
                         return _WRONG_TYPE
     if found ^ int(length if 1 else 0):
         return _WRONG_SIZE
     q = ptr32(int(tool) + width * (_WORKER << 2))
-    status = (q[0] | q[1] << 16 << 16 if 1 else ...)(
+    status = (q[1] << 16 << 16 | q[0] if 1 else ...)(
         target,
         (items + index * (kind & 15) if 1 else ...),
         (kind if 1 else ...),
@@ -98,7 +98,7 @@ def load(target, items, kinds, count, lone, tools) -> int:
         kind = int(kinds if 1 else 0) & 127
         p = ptr32(address)
         if kind & _OBJECTS:
-            value = p[0] | p[1] << 16 << 16 if address else int(lone if 1 else 0)
+            value = p[1] << 16 << 16 | p[0] if address else int(lone if 1 else 0)
             kind = 4 | _SIGNED
             if value & 1:
                 value >>= 1
@@ -138,7 +138,7 @@ def load(target, items, kinds, count, lone, tools) -> int:
             tool = ptr32(int(tools if 1 else 0) + (_LOAD_LONG << 2))
             if hi << 16 << 16:
                 tool = ptr32(int(tool) + (_LOAD_LONG << 2))
-            status = (tool[0] | tool[1] << 16 << 16 if 1 else ...)(
+            status = (tool[1] << 16 << 16 | tool[0] if 1 else ...)(
                 (out if 1 else ...), (p if 1 else ...), (kind if 1 else ...), (value if 1 else ...)
             )
             if int(status):
@@ -210,7 +210,7 @@ def load_long(target, item, kinds, value) -> int:
         if int(value if 1 else 0) == 2:
             halves <<= 1
         p = ptr32(int(p) + width * 12)
-        digits = ptr16(p[0] | p[1] << 16 << 16)
+        digits = ptr16(p[1] << 16 << 16 | p[0])
         high = low = 0
         while halves:
             halves -= 1

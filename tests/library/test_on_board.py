@@ -1,0 +1,82 @@
+"""The library on real MicroPython: the unix port, and stock firmware on an emulated Pico."""
+
+import pytest
+
+from support import targets
+
+
+@pytest.mark.parametrize("target", targets.NATIVE)
+def test_the_hot_calls_take_no_heap(target):
+    assert targets.run(target, "no_heap.py").split() == [str(2**30 + 2), "clean", "clean"]
+
+
+@pytest.mark.parametrize("target", [*targets.NATIVE, "unix-plain"])
+def test_every_recipe_equals_cpython_bit_for_bit(target):
+    found = targets.run(target, "recipes.py")
+    assert found == targets.run("cpython-plain", "recipes.py")
+    assert found.split()[-1] == str(2**24 + 3)
+
+
+@pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 310)])
+def test_a_hard_interrupt_can_add_and_predict_during_a_solve(target, rate):
+    script = (targets.SCRIPTS / "interrupts.py").read_text().replace("TICKS_PER_SECOND", str(rate))
+    assert targets.run(target, script).split() == ["0", "0", "0", "True"]
+
+
+def test_a_divide_leaves_the_hardware_divider_as_it_was():
+    script = """
+from array import array
+from calfit.kernel.program import Memory, Program
+do = Program(Memory())
+do("divide", do.memory.take(1), 1, do.memory.constant(3))
+
+@micropython.viper
+def interrupted_division(interrupt) -> int:
+    divider = ptr32(0xD0000060)
+    divider[0] = 1000
+    divider[1] = 7
+    interrupt(None, None)
+    return divider[5] * 1000 + divider[4]
+
+print(interrupted_division(do.bind()))
+"""
+    assert targets.run("pico-rp2040", script) == f"{1000 % 7}{1000 // 7}\n"
+
+
+def test_the_largest_fit_fits_on_a_pico():
+    script = """
+from calfit import Fit
+fit = Fit(35, 8)
+x, y = [0] * 35, [0] * 8
+for at in range(36):
+    x[at - 1] = at and 1
+    y[:] = [at * output + 5 for output in range(1, 9)]
+    fit.add(x, y)
+    x[at - 1] = 0
+x[2] = 2
+print(fit.solve().predict(x))
+"""
+    expected = [6.0 * output + 5 for output in range(1, 9)]
+    assert targets.run("pico-rp2040", script) == f"{expected}\n"
+
+
+def test_a_refusal_under_a_locked_heap_still_names_its_cause():
+    script = """
+import micropython, sys
+from calfit import Fit
+fit = Fit("raw")
+model = fit.new_model()
+fit.add_many([1, 1], [1, 2])
+error = None
+def attempt():
+    micropython.heap_lock()
+    try:
+        fit.solve_into(model)
+    finally:
+        micropython.heap_unlock()
+try:
+    attempt()
+except ValueError as error:
+    sys.print_exception(error)
+"""
+    assert "CalibrationError: the input 'raw' is constant" in targets.run("unix-viper", script)
