@@ -3,11 +3,10 @@
 import sys
 
 if False:
-    from calfit.fit import Fit
-    from calfit.model import Model
+    from calfit.fit import Fit as Fit
+    from calfit.model import Model as Model
 
 __version__ = "0.1.0"
-__all__ = ("CalibrationError", "Fit", "Model")
 
 
 class CalibrationError(ValueError):

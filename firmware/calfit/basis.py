@@ -56,7 +56,7 @@ class Basis:
 
     def multiply(self, do: "Program", variables: list[int], origins: range, terms: range) -> None:
         """Shift the variables, and form the terms from them."""
-        products = {(number,) for term in self.terms for number in term}
+        products: set[tuple[int, ...]] = {(number,) for term in self.terms for number in term}
         for term in self.terms:
             products.update(term[:length] for length in range(2, len(term) + 1))
         cells: dict[tuple[int, ...], int] = {}

@@ -4,13 +4,13 @@ from calfit import CalibrationError, refusals, release
 from calfit.basis import Basis, Record
 from calfit.kernel import ONE, ZERO
 from calfit.kernel.program import Memory, Program
-from calfit.model import Model
 
 if False:
     from collections.abc import Callable, Sequence
     from typing import Any
 
     from calfit.diagnosis import Diagnosis
+    from calfit.model import Model
 
 _BUILDERS = ("calfit.formula", "calfit.notation", "calfit.ranges", "calfit.checks", "calfit.solver")
 _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
@@ -38,7 +38,7 @@ class Fit:
         weighted: bool = False,
         forget: float = 1,
         ridge: float = 0,
-        prior: Model | None = None,
+        prior: "Model | None" = None,
     ) -> None:
         from calfit import formula
 
@@ -93,17 +93,19 @@ class Fit:
             self.rejected += min(rows - accepted, _MOST_REJECTED - self.rejected)
         return accepted
 
-    def new_model(self, scale: float = 1) -> Model:
+    def new_model(self, scale: float = 1) -> "Model":
+        from calfit.model import Model
+
         model = Model(self.basis, scale)
         release("calfit.predictor")
         return model
 
-    def solve(self, scale: float = 1) -> Model:
+    def solve(self, scale: float = 1) -> "Model":
         model = self.new_model(scale)
         self.solve_into(model)
         return model
 
-    def solve_into(self, model: Model) -> None:
+    def solve_into(self, model: "Model") -> None:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
         if model.fields is not self._fields and model.fields != self._fields:
             self._refuse(refusals.OTHER_MODEL)
@@ -118,9 +120,9 @@ class Fit:
         finally:
             solving[0] = False
 
-    def unsolved_model(self) -> Model:
+    def unsolved_model(self) -> "Model":
         """A model with the sums so far and zero coefficients, to inspect or to fill in."""
-        model = Model(self.basis)
+        model = Fit.new_model(self)
         self._freeze(None, None)
         self._publish(model.view, None)
         for cells in model.record.coefficients:
@@ -133,7 +135,7 @@ class Fit:
         return Diagnosis(self.unsolved_model())
 
     @staticmethod
-    def parameters(model: Model) -> "dict[str, Any]":
+    def parameters(model: "Model") -> "dict[str, Any]":
         """A recipe's own way of stating its result."""
         return {}
 
@@ -154,7 +156,7 @@ class Fit:
 
     @staticmethod
     def from_bytes(data: bytes) -> "Fit":
-        from calfit.storage import unpack
+        from calfit.storage import fill, unpack
 
         fields, values = unpack(data, "Fit")
         kind = Fit
@@ -164,7 +166,7 @@ class Fit:
             kind = find(fields["recipe"])
         fit: Fit = object.__new__(kind)
         fit._build(fields)
-        fit.memory.write(fit._state, values)
+        fill(fit.memory, fit._state, values)
         release(*_BUILDERS)
         return fit
 

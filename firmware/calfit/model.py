@@ -14,7 +14,7 @@ if False:
     from calfit.statistics import Statistics
 
 _RESTORED = ("basis", "record", "memory")  # on demand, after a load
-_MISUSE = ValueError("x needs a number for each input, and out an array item for each output")
+_MISUSE = ValueError("give a number for each input, an array item for each output")
 
 
 def _refuse(status: int) -> bool:
@@ -41,7 +41,7 @@ class Model:
     memory: "Memory"
     cells: "array[float]"
     result: "array[float]"
-    view: "memoryview[float]"
+    view: "memoryview[Any]"
     input_cells: range
     term_cells: range
     output_cells: range

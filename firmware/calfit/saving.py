@@ -23,7 +23,7 @@ def pack(kind: str, fields: dict[str, str], values: "array[float]") -> bytes:
         raise CalibrationError("names and notes may take 64 KB in all")
     data = MAGIC + bytes((VERSION, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
     data += bytes(values)
-    return data + crc32(data).to_bytes(4, "little")
+    return bytes(data + crc32(data).to_bytes(4, "little"))
 
 
 def write(path: str, data: bytes) -> None:

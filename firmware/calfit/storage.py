@@ -138,4 +138,4 @@ def read(path: str) -> bytes:
     with file:
         size = min(file.seek(0, 2), 1 << 17)  # a board allocates all that `read` is asked for
         file.seek(0)
-        return file.read(size)
+        return bytes(file.read(size))

@@ -47,3 +47,10 @@ def _double_rows(columns: "Sequence[Sequence[float]]", count: int) -> "Iterator[
 
 def solve() -> bytes:
     return fit.solve().to_bytes()
+
+
+def predict(xs: list[int]) -> bytes:
+    """Doubles, from the fit so far."""
+    out = array("d", bytes(8 * len(xs) // len(fit.basis.inputs) * len(fit.basis.outputs)))
+    fit.solve().predict_many(xs, out)
+    return bytes(out)

@@ -22,6 +22,19 @@ ULAB = {
     "solve_into": (110, 355, 758, 2794),
     "predict_into": (42, 47, 55, 72),
 }
+FOOTPRINT = """
+import gc
+from time import ticks_ms
+gc.collect()
+before, start = gc.mem_alloc(), ticks_ms()
+from calfit import {}
+imported = ticks_ms() - start
+{}
+ready = ticks_ms() - start
+{}
+gc.collect()
+print([gc.mem_alloc() - before, imported, ready])
+"""
 
 
 def sources():
@@ -99,8 +112,8 @@ def variants():
 
 
 def memory():
-    rows = {name: [f"{ram}", f"{ms:.0f}"] for name, (ram, ms) in footprints().items()}
-    table("k=8, code included", ["RAM, bytes", "import, ms"], rows)
+    rows = {name: list(map(str, figures)) for name, figures in footprints().items()}
+    table("k=8, code included", ["RAM, bytes", "import, ms", "ready, ms"], rows)
 
 
 def footprints():
@@ -110,26 +123,18 @@ def footprints():
     for at in range(20):
         fit.add([(at + 2) ** (power + 1) % 101 for power in range(7)], at)
     jobs = {
-        "load and predict": ("Model", "m = Model.load('model')\nm.predict([1] * 7)"),
+        "load and predict": ("Model", "m = Model.load('model')", "m.predict([1] * 7)"),
         "fit and solve": (
             "Fit",
-            "f = Fit(7)\nm = f.new_model()\n"
+            "f = Fit(7)\nm = f.new_model()",
             "for i in range(20): f.add([(i + 2) ** (p + 1) % 101 for p in range(7)], i)\n"
             "f.solve_into(m)",
         ),
     }
     found = {}
-    for name, (kind, job) in jobs.items():
+    for name, parts in jobs.items():
         with boot({"model": fit.solve().to_bytes()}) as board:
-            found[name] = json.loads(
-                board.run_quietly(
-                    "import gc, time\n"
-                    "gc.collect()\nbefore = gc.mem_alloc()\nstart = time.ticks_us()\n"
-                    f"from calfit import {kind}\n"
-                    "took = time.ticks_diff(time.ticks_us(), start)\n"
-                    f"{job}\ngc.collect()\nprint([gc.mem_alloc() - before, took / 1000])"
-                )
-            )
+            found[name] = json.loads(board.run_quietly(FOOTPRINT.format(*parts)))
     return found
 
 

@@ -164,3 +164,16 @@ def test_verify_goes_on_past_a_board_that_fails():
     outcome = calfit("verify", "scale", "log.csv", "--tolerance", 0.01, *ports)
     assert outcome.refusal == "calfit: 2 of 3 failed: sim:bad sim:empty"
     assert "sim:good: PASS" in outcome.out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--ridge", 0.5), ("--forget", 0.9), ("--robust",), ("--auto",), ("--recipe", "load-cell")],
+)
+def test_whatever_fit_made_verifies_against_its_own_log_and_no_other(options):
+    rows = [f"{at * 400 + at * at % 7 + 900 * (at == 9)},{at}" for at in range(30)]
+    Path("log.csv").write_text("\n".join(["raw,grams", *rows]))
+    Path("other.csv").write_text("\n".join(["raw,grams", *rows[:-1]]))
+    assert "Saved" in calfit("fit", "log.csv", "-o", "scale.cal", *options).output
+    assert "PASS, bit for bit" in calfit("verify", "scale.cal", "log.csv").output
+    assert calfit("verify", "scale.cal", "other.csv").code == 1

@@ -170,7 +170,7 @@ def test_pivot_and_widen_order_numbers_as_cpython_does(target):
     pool = [0, 1, -1, 1 + 2**-52, -1 - 2**-52, 1 + 2**-21, -1 - 2**-21, 2.5, -2.5]
     cases = [[rng.choice(pool) for _ in range(9)] for _ in range(150)]
     script = f"""
-rows = array('d', unhexlify('{array("d", sum(cases, [])).tobytes().hex()}'))
+rows = array('d', unhexlify('{np.array(cases, "d").tobytes().hex()}'))
 for name in ("pivot", "widen"):
     do = Program(Memory())
     cells = do.memory.take(9)

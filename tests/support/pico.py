@@ -1,8 +1,10 @@
 """A stock MicroPython image on an emulated Raspberry Pi Pico."""
 
 import dataclasses
+import hashlib
 import os
 import tempfile
+import urllib.request
 from pathlib import Path
 
 import platformdirs
@@ -12,10 +14,10 @@ from rp2040py.device import MicroPythonDevice
 
 from calfit_host.board import library
 
-IMAGE = Path(
-    os.environ.get("CALFIT_PICO_IMAGE")
-    or platformdirs.user_cache_path("calfit") / "RPI_PICO-20250415-v1.25.0.uf2"
-)
+NAME = "RPI_PICO-20250415-v1.25.0.uf2"
+SHA256 = "e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864"
+CACHED = platformdirs.user_cache_path("calfit") / NAME
+IMAGE = Path(os.environ.get("CALFIT_PICO_IMAGE") or CACHED)
 NO_IMAGE = f"no MicroPython image at {IMAGE}: run `make pico-image`, or set CALFIT_PICO_IMAGE"
 LAYOUT = FlashLayout(fs_start=0xA0000, fs_blockcount=352, fs_blocksize=4096)
 QUIETLY = """
@@ -84,3 +86,20 @@ class Pico:
 
     def __exit__(self, *_):
         self.device.stop()
+
+
+def download():
+    """Only `make pico-image` does this; no test does."""
+    if not CACHED.exists():
+        address = "https://micropython.org/resources/firmware/" + NAME
+        with urllib.request.urlopen(address, timeout=60) as response:
+            image = response.read()
+        if hashlib.sha256(image).hexdigest() != SHA256:
+            raise SystemExit(f"{address} does not have the expected SHA-256")
+        CACHED.parent.mkdir(parents=True, exist_ok=True)
+        CACHED.write_bytes(image)
+    print(CACHED)
+
+
+if __name__ == "__main__":
+    download()

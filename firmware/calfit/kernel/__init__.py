@@ -1,7 +1,7 @@
 """IEEE-754 double arithmetic that needs no heap, and gives the same bits on every platform.
 
-An algorithm is written once, as a `Program` of vector operations on the cells of a `Memory`
-(both in `program.py`). A back end runs a whole program in one call, since on a microcontroller a call costs more than
+An algorithm is written once, as a `Program` of vector operations on the cells of a `Memory`.
+A back end runs a whole program in one call, since on a microcontroller a call costs more than
 the arithmetic. `plain.py` defines the operations; `viper` and `rp2040` match it bit for bit.
 
 The native back ends read the caller's objects directly. In machine words:
@@ -18,7 +18,8 @@ A bytearray is an array with typecode 1. A memoryview is one too, with bit 7 of 
 set if it is writable, and its offset in elements in the bits above.
 """
 
-from array import array
+# A board searches its flash at each `import array`, so the rest of the kernel takes it from here.
+from array import array as array
 
 if False:
     from typing import Any

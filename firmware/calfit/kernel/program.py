@@ -1,10 +1,9 @@
 """Builds the programs that a back end runs, and chooses that back end."""
 
 import sys
-from array import array
 
 from calfit import kernel
-from calfit.kernel import FLAG
+from calfit.kernel import FLAG, array
 
 if False:
     from collections.abc import Callable

@@ -109,6 +109,8 @@ class Ellipsoid(Fit):
         return "the readings do not determine an ellipsoid yet: " + _TURN
 
     def _build(self, fields: dict[str, str]) -> None:
+        if fields["terms"] != "1 + " + _TERMS:
+            raise CalibrationError("the file's terms are not those of an ellipsoid")
         super()._build(fields)
         self._add = self.add
         self.add = self._add_axes

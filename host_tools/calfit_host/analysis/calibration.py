@@ -1,5 +1,6 @@
 """From samples and settings to a model: screen the rows, choose, then solve."""
 
+import json
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,6 +32,7 @@ class Calibration:
 
 
 def calibrate(samples: Samples, settings: Settings) -> Calibration:
+    asked = settings
     choosing = settings.auto or settings.lasso or settings.pcr is True
     rows = prepared(replace(settings, degree=None) if settings.auto else settings, samples)
     choice = outliers = None
@@ -45,7 +47,10 @@ def calibrate(samples: Samples, settings: Settings) -> Calibration:
             choice = choose(settings, points.take(~wild))
             settings = choice.chosen.settings
     fit = empty_fit(settings, rows)
-    return replace(_solve(fit, rows, settings), choice=choice, outliers=outliers)
+    calibration = replace(_solve(fit, rows, settings), choice=choice, outliers=outliers)
+    if not asked.prior:  # so that `calfit verify` can do the same again
+        calibration.model.notes["settings"] = json.dumps(asked.given(), separators=(",", ":"))
+    return calibration
 
 
 def replay(fit: Fit, rows: Samples) -> Calibration:

@@ -1,14 +1,14 @@
 """The two ways to check a calibration against a log. Each gives pass or fail, and a sentence."""
 
 import argparse
+import json
+from dataclasses import replace
 
 import numpy as np
 
 from calfit import CalibrationError, Fit, Model
-from calfit.recipes.adc import Adc, Rp2040Adc
 from calfit.recipes.ellipsoid import Ellipsoid
-from calfit.recipes.load_cell import LoadCell
-from calfit_host.analysis.feeding import prepared
+from calfit_host.analysis.calibration import calibrate, replay
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import session_log
 from calfit_host.board.applying import predictions, samples_for
@@ -33,8 +33,7 @@ def bit_for_bit(model: Model, args: argparse.Namespace, source: Source) -> tuple
     if where:
         return False, (
             f"FAIL, bit for bit: the calibration and a replay of {source.name} differ in {where}. "
-            "If it was made from other samples, or with --robust, --radius or the like, "
-            "check it with --tolerance T."
+            "If it was made from other samples, or tared since, check it with --tolerance T."
         )
     return True, f"PASS, bit for bit: replaying {count_of(count, 'sample')} gives this calibration."
 
@@ -63,28 +62,20 @@ def _is_sphere(model: Model) -> bool:
 def _refit(model: Model, samples: Samples) -> Model:
     """A plain log records no settings, so take them from the calibration."""
     basis = model.basis
-    if {"ridge", "forgetting"} & set(basis.options):
-        raise UserError("a fit with ridge or forgetting cannot be replayed: use --tolerance T")
-    inputs, outputs = len(basis.inputs), len(basis.outputs)
+    if "settings" in model.notes:  # `calfit fit` made it
+        named = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
+        return calibrate(named, Settings(**json.loads(model.notes["settings"]))).model
+    if basis.fields["recipe"] or {"ridge", "forgetting"} & set(basis.options):
+        raise UserError("this calibration does not record all its settings: use --tolerance T")
+    inputs, weighted = len(basis.inputs), "weighted" in basis.options
     read = model.memory.read
     bounds = zip(read(model.record.low[:inputs]), read(model.record.high[:inputs]), strict=True)
     ranges = list(bounds) if "ranged" in basis.options else None
-    if _is_sphere(model):
-        fit: Fit = Ellipsoid()
-    elif basis.fields["recipe"] == LoadCell.recipe:
-        degree = max(term.count(0) for term in basis.terms)
-        fit = LoadCell(inputs, outputs, degree, intercept=basis.intercept, ranges=ranges)
-        samples = prepared(Settings(recipe=LoadCell.recipe), samples)
-    else:
-        weighted = "weighted" in basis.options
-        fit = Fit(inputs, outputs, terms=basis.fields["terms"], ranges=ranges, weighted=weighted)
-    if basis.fields["recipe"] in (Adc.recipe, Rp2040Adc.recipe):  # these leave out clipped rows
-        samples = samples.take(np.array([model.in_range(x) for x in samples.x.tolist()]))
-    if ranges:
-        fit.memory.write(fit.live.origins, read(model.record.origins))
-    columns = [samples.x, samples.y]
-    if fit.weighted and samples.weights is not None:
-        columns.append(samples.weights)
-    for row in zip(*(column.tolist() for column in columns), strict=True):
-        fit.add(*row)
-    return fit.solve()
+    terms = basis.fields["terms"]
+    fit = Fit(inputs, len(basis.outputs), terms=terms, ranges=ranges, weighted=weighted)
+    fit.memory.write(fit.live.origins, read(model.record.origins))
+    return replay(fit, samples if weighted else replace(samples, weights=None)).model
+
+
+def _outputs(model: Model) -> tuple[str, ...]:
+    return () if _is_sphere(model) else tuple(model.basis.outputs)

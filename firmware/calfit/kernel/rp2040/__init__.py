@@ -1,12 +1,10 @@
 """The kernel in Thumb assembler, over the double routines of the RP2040's boot ROM."""
 
-from array import array
-
 import micropython
 from machine import mem16, mem32
 
 from calfit import release
-from calfit.kernel import KINDS, TYPES
+from calfit.kernel import KINDS, TYPES, array
 
 if False:
     from collections.abc import Callable
@@ -25,7 +23,7 @@ def _table() -> "array[int]":
     """
     from calfit.kernel.rp2040 import arithmetic, interpreter, matrix, ports
 
-    starts = []
+    starts: list[int] = []
 
     def code(function: object) -> int:
         starts.append(mem32[id(function) + 8])

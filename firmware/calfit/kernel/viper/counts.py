@@ -13,6 +13,8 @@ from micropython import const
 if False:
     from typing import Any
 
+_SHAPE = ["load", "load", "skip", "subtract", "update", "widen", "halt"]
+
 # A plan is an array of byte offsets and counts.
 _SEEDED = const(0)  # the cell that is nonzero once there is an origin
 _INPUTS = const(1)
@@ -44,7 +46,7 @@ def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int]
     if len(steps) < 7:
         return None
     del steps[3 : 3 + steps[2][2] // 16]  # what only the first sample runs
-    if [names[step[0]] for step in steps] != "load load skip subtract update widen halt".split():
+    if [names[step[0]] for step in steps] != _SHAPE:
         return None
     x, y, skip, subtract, update, widen, halt = steps
     count, sample, row = x[1] + y[1], x[2], update[4]
