@@ -16,6 +16,8 @@ every_target = pytest.mark.parametrize("target", targets.EVERY)
 @every_target
 def test_elementwise_operations_equal_cpython_doubles(target):
     rows = operands.triples(seed=1, count=1800 if "pico" in target else 20_000)
+    if target == "pico-viper":  # slow to emulate, and tests/chips runs this code on every edge
+        rows = rows[::5]
     files, plan = {}, []
     for start in range(0, len(rows), 1000):  # a piece that fits in a Pico's RAM
         piece = rows[start : start + 1000]
