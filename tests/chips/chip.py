@@ -19,7 +19,8 @@ from chips.xtensa_cpu import XtensaCpu
 _KERNEL = Path(kernel.__file__).parent
 _PACKAGE = "calfit.kernel.viper"
 # Places in mp_fun_table. The code may use no other: their address is 0.
-_UNBOX, _BOX, _CALL, _TABLE_SIZE = 3, 4, 27, 80
+_PLACES = {"unbox": 3, "box": 4, "item": 15, "call": 27}
+_TABLE_SIZE = 80
 
 
 class Chip:
@@ -34,11 +35,17 @@ class Chip:
         self._modules = {}
         routines = self.cpu.routines
         table = [objects.NONE, objects.FALSE, objects.TRUE] + [0] * _TABLE_SIZE
-        for place, code in ((_UNBOX, routines.unbox), (_BOX, routines.box), (_CALL, routines.call)):
-            table[place] = self._place(code) | self.cpu.code_bit
+        for name, place in _PLACES.items():
+            table[place] = self._place(getattr(routines, name)) | self.cpu.code_bit
         constants = self._place_words([self._place_words(table)] * 64)  # wherever it is looked for
         self._context = self._place_words([0, 0, constants, constants])
         self._identity = self._function(routines.identity)
+        harmless = self._function(routines.box)  # it reads no argument
+        # An RP2350 runs the code that masks interrupts, and an ESP32 does not.
+        self._system = {
+            "sys": SimpleNamespace(platform="esp32" if xtensa else "rp2", maxsize=2**31 - 1),
+            "machine": SimpleNamespace(disable_irq=harmless, enable_irq=self._identity),
+        }
 
     def __enter__(self):
         self._viper = self._module(_PACKAGE)
@@ -82,7 +89,7 @@ class Chip:
                 return SimpleNamespace(**{part: self._module(f"{name}.{part}") for part in names})
             if name.startswith(_PACKAGE):
                 return self._module(name)
-            return __import__(name, scope, local, names, level)
+            return self._system.get(name) or __import__(name, scope, local, names, level)
 
         module = ModuleType(path.stem)
         board = {"__import__": import_, "float": objects.Single}

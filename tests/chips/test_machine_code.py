@@ -1,31 +1,19 @@
 """The viper kernel, as each release compiles it for each chip, against CPython's doubles."""
 
-import io
+import random
 from array import array
-from contextlib import redirect_stdout
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from calfit import Fit
 from chips import compilers
+from chips.scripts import run_here
 from library import test_kernel
 from support import operands, targets
 
 every_pair = pytest.mark.parametrize(("architecture", "release"), compilers.PAIRS)
-
-
-def run_here(target, script, files=None):
-    """`targets.run`, in this process, where the chip is the back end."""
-    for name, data in (files or {}).items():
-        Path(name).write_bytes(data)
-    if script.endswith(".py"):
-        script = (targets.SCRIPTS / script).read_text()
-    with redirect_stdout(io.StringIO()) as output:
-        exec(script, {})
-    return output.getvalue()
 
 
 @cache
@@ -47,10 +35,7 @@ def operation_files(every_edge):
 
 
 @every_pair
-def test_arithmetic_equals_cpython_doubles(
-    start_chip, architecture, release, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
+def test_arithmetic_equals_cpython_doubles(start_chip, architecture, release):
     files, count = operation_files(every_edge=release == compilers.RELEASES[-1])
     start_chip(architecture, release)
     assert run_here(architecture, "operations.py", files) == f"checked {count}\n"
@@ -95,3 +80,39 @@ def test_whole_fits_give_the_bits_that_cpython_gives(start_chip, architecture, r
     expected = calibrations()
     start_chip(architecture, release)
     assert calibrations() == expected
+
+
+def straight_line_fits():
+    """Fits that can take the short cut for counts, fed with values on both sides of its limits."""
+    rng = random.Random(8)
+    saved = []
+    for typecode, bits, inputs, ranged in (
+        *(("h", 15, 1, False), ("B", 8, 3, True), ("H", 12, 2, True), ("b", 7, 1, False)),
+        *(("i", 23, 1, False), ("i", 25, 2, True), ("I", 26, 1, True), ("i", 31, 2, False)),
+    ):
+        low, high = -(1 << bits) if typecode.islower() else 0, (1 << bits) - 1
+        edges = (low, high, 0, 1, high // 2)
+        xs, ys = (
+            [rng.choice((rng.choice(edges), rng.randint(low, high))) >> rng.choice((0, 0, 5, 7))
+             for _ in range(30 * count)]
+            for count in (inputs, 1)
+        )  # fmt: skip
+        fit = Fit(inputs, ranges=[(low, high)] * inputs if ranged else None)
+        for at, form in enumerate((tuple, list) * 3):
+            x = xs[at] if inputs == 1 and at else form(xs[at : at + inputs])
+            assert fit.add(x, ys[at] if at != 3 else 0.5)
+        assert not fit.add(xs[: inputs + 1], 0)
+        assert not fit.add(xs[:inputs], None)
+        assert fit.add_many(array(typecode, xs), array(typecode, ys)) == len(ys)
+        assert fit.add_many(xs, tuple(ys)) == len(ys)
+        saved.append(fit.to_bytes())
+    return saved
+
+
+@every_pair
+def test_the_short_cut_for_counts_gives_the_bits_that_cpython_gives(
+    start_chip, architecture, release
+):
+    expected = straight_line_fits()
+    start_chip(architecture, release)
+    assert straight_line_fits() == expected

@@ -39,8 +39,8 @@ def _move(to, source):
     return _instruction(0, source, source, to, 0x20)  # or
 
 
-def _double(register):
-    return _instruction(0, register, register, register, 0x80)  # add
+def _add(register, other):
+    return _instruction(0, other, register, register, 0x80)
 
 
 def _set(register, value):
@@ -48,10 +48,10 @@ def _set(register, value):
     shift = max(value.bit_length() - 11, 0)
     assert value >> shift << shift == value
     value >>= shift
-    return _instruction(2, register, value >> 8, 10, value) + _double(register) * shift
+    return _instruction(2, register, value >> 8, 10, value) + _add(register, register) * shift
 
 
-def _add(register, value):
+def _add_constant(register, value):
     return _instruction(2, register, register, 12, value)  # addi
 
 
@@ -67,9 +67,9 @@ def _system(number, *arguments):
 def _server(memory_file):
     shared_and_fixed = 0x11
     start = _system(_MMAP2, _BASE, SIZE, 7, shared_and_fixed, memory_file, 0) + _SYSCALL
-    mailbox = _set(3, _BASE) + _set(4, MAILBOX) + _instruction(0, 4, 3, 3, 0x80)  # in a3
+    mailbox = _set(3, _BASE) + _set(4, MAILBOX) + _add(3, 4)  # in a3
     leave = _system(_EXIT, 0) + _SYSCALL
-    loop = mailbox + _add(3, 32) + _system(_READ, 0, None, 1) + _SYSCALL
+    loop = mailbox + _add_constant(3, 32) + _system(_READ, 0, None, 1) + _SYSCALL
     loop += (0x256 | len(leave) - 1 << 12).to_bytes(3, "little") + leave  # bnez a2, past leave
     loop += mailbox + b"".join(_load(5 + at, 3, 4 * at) for at in range(5)) + _call(5, 4)
     loop += _store(6, 3, 0) + _system(_WRITE, 1, None, 1) + _SYSCALL
@@ -93,8 +93,9 @@ class XtensaCpu:
             _ENTRY, _move(10, 2), _move(11, 3), _set(12, 0), _move(13, 4), _load(8, 2, 12),
             _call(8, 8), _move(2, 10), _RETURN,
         )),
-        box=_ENTRY + _double(2) + _add(2, 1) + _RETURN,
+        box=_ENTRY + _add(2, 2) + _add_constant(2, 1) + _RETURN,
         unbox=_ENTRY + _instruction(0, 2, 1, 2, 0x21) + _RETURN,  # srai a2, a2, 1
+        item=_ENTRY + _add(2, 3) * 2 + _add_constant(2, 6) + _load(2, 2, 0) + _RETURN,
         identity=_ENTRY + _load(2, 5, 0) + _RETURN,
     )  # fmt: skip
 
