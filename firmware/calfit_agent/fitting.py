@@ -8,6 +8,7 @@ from calfit.kernel.program import doubles
 
 if False:
     from collections.abc import Iterator, Sequence
+    from typing import Any
 
 fit: Fit
 
@@ -21,8 +22,8 @@ def add(count: int, codes: str, inputs: int, outputs: int, data: bytes) -> None:
     """Add `count` rows, given as whole columns of the typecodes `codes`: x, then y, then weight."""
     columns, at = [], 0
     for code in codes:
-        size = count * calcsize(code)
-        columns.append(array(code, data[at : at + size]))
+        size = count * (3 if code in "tT" else calcsize(code))
+        columns.append(_column(code, data[at : at + size]))
         at += size
     rows = _double_rows(columns, count) if "d" in codes else zip(*columns)
     end = inputs + outputs
@@ -33,6 +34,14 @@ def add(count: int, codes: str, inputs: int, outputs: int, data: bytes) -> None:
             fit.add(row[:inputs], row[inputs:])
         else:
             fit.add(row)
+
+
+def _column(code: str, data: bytes) -> "array[Any]":
+    """`t` and `T` are 24 bits wide, which no array is. A `t` has had 2**23 added."""
+    if code not in "tT":
+        return array(code, data)
+    bias, starts = 1 << 23 if code == "t" else 0, range(0, len(data), 3)
+    return array("i", ((data[at] | data[at + 1] << 8 | data[at + 2] << 16) - bias for at in starts))
 
 
 def _double_rows(columns: "Sequence[Sequence[float]]", count: int) -> "Iterator[Sequence[float]]":

@@ -177,3 +177,15 @@ def test_whatever_fit_made_verifies_against_its_own_log_and_no_other(options):
     assert "Saved" in calfit("fit", "log.csv", "-o", "scale.cal", *options).output
     assert "PASS, bit for bit" in calfit("verify", "scale.cal", "log.csv").output
     assert calfit("verify", "scale.cal", "other.csv").code == 1
+
+
+def test_a_calibration_remembers_how_its_log_was_read():
+    rows = "".join(f"{n},{-200 if n == 4 else 3 * n + n % 2}\n" for n in range(20))
+    Path("gas.csv").write_text("ohms,ppm\n" + rows)
+    options = ("--missing", -200, "--lines", "3-15", "--y-scale", 0.5)
+    assert calfit("fit", "gas.csv", *options, "-o", "gas.cal").code == 0
+    assert "replaying 12 samples" in calfit("verify", "gas.cal", "gas.csv").output
+    assert "FAIL" in calfit("verify", "gas.cal", "gas.csv", "--lines", "2-").out
+    Path("later.csv").write_text("ohms\n1\n-200\n5\n")
+    predicted = calfit("predict", "gas.cal", "later.csv").output.splitlines()
+    assert [row.split(",")[0] for row in predicted] == ["line", "2", "4"]

@@ -1,5 +1,6 @@
 """The wire format on its own: frames and columns."""
 
+import io
 import random
 import struct
 
@@ -48,6 +49,9 @@ def test_a_damaged_frame_is_refused_or_reads_as_it_was_sent():
         ([0, 255], "B"),
         ([-1, 128], "h"),
         ([0, 65535], "H"),
+        ([-(2**23), 2**23 - 1], "t"),
+        ([0, 2**24 - 1], "T"),
+        ([-1, 2**23], "i"),
         ([-1, 2**24 + 1], "i"),
         ([0, 2**32 - 1], "I"),
         ([0.5, 2.0**40], "f"),
@@ -65,6 +69,11 @@ def test_a_column_takes_its_narrowest_lossless_form(values, code):
 def test_blocks_hold_every_bit(rows):
     sent, received = np.array(rows * 40, dtype=float), []
     for count, codes, data in columns.blocks(sent):
-        values = struct.unpack("<" + "".join(f"{count}{code}" for code in codes), data)
+        packed, values = io.BytesIO(data), []
+        for code in "".join(code * count for code in codes):
+            if code in "tT":
+                values.append(int.from_bytes(packed.read(3), "little") - 2**23 * (code == "t"))
+            else:
+                values += struct.unpack(f"<{code}", packed.read(struct.calcsize(code)))
         received += zip(values[:count], values[count:], strict=True)
     assert np.array(received, dtype=float).tobytes() == sent.tobytes()

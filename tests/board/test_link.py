@@ -1,7 +1,6 @@
 """Streaming to real MicroPython over a bad line: the exact result, or a clear error."""
 
 import multiprocessing
-from argparse import Namespace
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from mpremote.transport_serial import SerialTransport
 from calfit import Fit
 from calfit_host.board import link, remote, repl
 from calfit_host.board.connection import connect
+from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
 from support.commands import mpremote
 from support.relay import Line, Relay
@@ -32,8 +32,9 @@ def stream(port, x, y, weights=None, spoil=lambda expected: None):
         fit.add(*row)
     expected = fit.solve()
     spoil(expected)
-    with remote.fit_on_board(Namespace(port=port, save=None), empty, x, y, weights, expected) as on:
-        return on.board.call("fitting.solve") == expected.to_bytes()
+    with connect_to_library(port) as board:
+        remote.require_same_fit(board, empty, x, y, weights, expected)
+        return board.call("fitting.solve") == expected.to_bytes()
 
 
 def lane(folder, lines):
@@ -130,6 +131,14 @@ def test_three_16_bit_columns_take_under_ten_bytes_a_row_both_ways(relay):
         assert stream(relay.port, *readings(rows))
         traffic.append(relay.to_board.carried + relay.to_host.carried)
     assert (traffic[1] - traffic[0]) / 5000 < 10
+
+
+def test_24_bit_counts_arrive_exactly_at_both_ends_of_their_range():
+    rng = np.random.default_rng(3)
+    x = np.column_stack([rng.integers(-(2**23), 2**23, 50), rng.integers(0, 2**24, 50)])
+    x[:2] = [[-(2**23), 2**24 - 1], [2**23 - 1, 0]]
+    assert stream("sim", x, x.sum(axis=1, keepdims=True) // 2)
+    assert stream("sim", x, rng.normal(size=(50, 1)))
 
 
 def test_doubles_large_ints_and_weights_arrive_exactly():

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from calfit import Model
-from calfit_host.board import sensor, session_log
+from calfit_host.board import sensor
+from calfit_host.logs import session_log
 from calfit_host.logs.source import read_source
 from support.commands import calfit
 from support.relay import Line

@@ -6,8 +6,8 @@ import pytest
 
 from calfit import Fit
 from calfit.bench.log import Log
-from calfit_host.board import session_log
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.source import Source
 
 POINTS = [([2.0**24 + 1, 0.1], [0.0]), ([1 / 3, 1e-30], [5.0]), ([7.0, -2.5], [1e9 + 0.5])]

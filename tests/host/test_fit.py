@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from calfit import Fit, Model, solver
 from calfit.bench.log import Log
 from calfit_host.analysis.student import critical_value
-from calfit_host.output.progress import progress_bar
 from calfit_host.output.summary import model_summary
+from calfit_host.progress import progress_bar
 from support.commands import calfit
 
 X = np.linspace(1, 9, 60)
@@ -218,7 +218,7 @@ def test_a_saved_calibration_can_be_replaced_and_summarised(line, write_log):
 
 @pytest.mark.parametrize("on_terminal", [True, False])
 def test_slow_work_shows_a_progress_bar_only_on_a_terminal(monkeypatch, capsys, on_terminal):
-    monkeypatch.setattr("calfit_host.output.progress._QUIET_S", 0)
+    monkeypatch.setattr("calfit_host.progress._QUIET_S", 0)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
     with progress_bar("Fitting") as report:

@@ -66,7 +66,7 @@ def assess_model(model: Model) -> Assessment:
         assessment,
         figures={name: getattr(statistics, name) for name in names},
         standard_errors=statistics.standard_errors(),
-        condition=statistics.condition(),
+        condition=_condition(model),
     )
 
 
@@ -83,13 +83,12 @@ def assess(calibration: Calibration) -> Assessment:
     figures = _figures(points, residuals, problem.freedom, problem.remembered, model)
     figures["held_out_rmse"] = _known(held_out, len(points.outputs))
     folds = None if held_out is None else problem.folds.description
-    whole = problem.triangles.whole
     return replace(
         outline,
         cautions=(outline.cautions or out_of_order(points)) + cautions_on_rows(problem, residuals),
         figures=figures,
         standard_errors=uncertainty.of_coefficients(model).tolist() if uncertainty else None,
-        condition=None if problem.components else whole.condition(problem.penalties(whole)),
+        condition=_condition(model),
         evidence=Evidence(calibration, points, residuals, agreement, uncertainty, folds),
     )
 
@@ -104,6 +103,11 @@ def _outline(model: Model) -> Assessment:
         parameters=describe(model) if describe else {},
         cautions=list(not_monotonic(Curve.of(model), ranges)),
     )
+
+
+def _condition(model: Model) -> float | None:
+    """Of the equations that the library solved, if it did."""
+    return None if "solved" in model.notes else model.statistics().condition()
 
 
 def _assess_ellipsoid(calibration: Calibration, outline: Assessment) -> Assessment:

@@ -32,6 +32,13 @@ def ranges_of(model: Model) -> list[tuple[float, float]]:
     return list(zip(lows, highs, strict=True))
 
 
+def predictions(model: Model, x: Floats) -> Floats:
+    """The library's own, so a board gives the same bits. NaN where the model has no value."""
+    predicted = np.full((len(x), len(model.basis.outputs)), np.nan)
+    model.predict_many(x.ravel().tolist(), predicted.reshape(-1))
+    return predicted
+
+
 def probes(ranges: list[tuple[float, float]]) -> Floats:
     """Inputs all over the ranges, the same each time. Some lie on the edges and corners."""
     shares = np.random.default_rng(0).uniform(-0.25, 1.25, (_PROBES, len(ranges))).clip(0, 1)

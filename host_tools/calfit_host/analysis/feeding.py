@@ -10,7 +10,7 @@ from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.settings import Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
-from calfit_host.output.progress import progress_bar
+from calfit_host.progress import progress_bar
 from calfit_host.wording import on_lines
 
 _REJECTED = {

@@ -93,10 +93,6 @@ class Triangle:
             root[0] = np.append(1, -self.r[0, 1 : 1 + self.terms] @ slopes) / self.r[0, 0]
         return root
 
-    def condition(self, penalties: Floats | None = None) -> float:
-        """Of the normal equations of the standardised terms."""
-        return float(np.linalg.cond(self._penalised(penalties, None)[0]) ** 2)
-
     def squared_errors(self, coefficients: Floats) -> Floats:
         """The weighted sum of squared residuals of each output."""
         terms, outputs = np.hsplit(self.r, [1 + self.terms])

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import platformdirs
 
 from calfit_host.board.connection import Board
-from calfit_host.output.progress import progress_bar
+from calfit_host.progress import progress_bar
 
 BOOT = "/boot.py"
 STAGING = "/calfit.restoring"

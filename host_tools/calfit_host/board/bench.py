@@ -9,8 +9,8 @@ from calfit.bench.log import Log
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board
 from calfit_host.board.sensor import Sensor
-from calfit_host.board.session_log import Point, Session
 from calfit_host.errors import UserError
+from calfit_host.logs.session_log import Point, Session
 
 
 class PointError(UserError):
@@ -76,8 +76,7 @@ class Bench:
             self.board, self.session.empty_fit, samples.x, samples.y, None, model
         )
         self._log.result(model)
-        model.notes["board"] = self.board.id
-        calibrations.store(self.board, self.session.name, model)
+        calibrations.store_as_made(self.board, self.session.name, model)
 
     def _append(self, line: str) -> None:
         with self.path.open("a", encoding="ascii") as file:

@@ -54,6 +54,12 @@ def store(board: Board, name: str, model: Model) -> None:
         raise UserError(f"{name} did not read back from {board} as written: its flash is failing")
 
 
+def store_as_made(board: Board, name: str, model: Model) -> None:
+    """For a calibration of this board's own sensor, which `push` then gives to no other."""
+    model.notes["board"] = board.id
+    store(board, name, model)
+
+
 def is_on_board(calibration: str, port: str | None) -> bool:
     """A bare name means the board's, unless a file has that name and no port is given."""
     return named.is_name(calibration) and (port is not None or not Path(calibration).is_file())

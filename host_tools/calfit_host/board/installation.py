@@ -10,7 +10,7 @@ from calfit_host.board import library
 from calfit_host.board.connection import Board, connect
 from calfit_host.board.link import BoardError
 from calfit_host.errors import UserError
-from calfit_host.output.progress import Progress
+from calfit_host.progress import Progress
 
 FROZEN = ".frozen"
 MPY_VERSION = (6, 3)  # what mpy-cross writes, and MicroPython 1.23 to 1.29 read

@@ -1,62 +1,15 @@
 """Fitting on a board: stream the rows, solve there, and compare with the host bit for bit."""
 
-import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from calfit import Model
-from calfit_host.board import calibrations
-from calfit_host.board.comparison import difference
-from calfit_host.board.connection import Board, add_port
-from calfit_host.board.installation import connect_to_library
+from calfit_host.analysis.comparison import difference
+from calfit_host.board.connection import Board
 from calfit_host.errors import UserError
-from calfit_host.output.progress import progress_bar
+from calfit_host.progress import progress_bar
 
 if TYPE_CHECKING:
     from calfit_host.arrays import Floats
-
-
-@dataclass(frozen=True)
-class Verified:
-    """A board, still connected, whose result was the host's."""
-
-    board: Board
-    id: str
-    name: str
-    save_as: str | None
-
-    def store(self, model: Model) -> None:
-        """If --save was given, note this board's id in `model` and save it there."""
-        if self.save_as:
-            model.notes["board"] = self.id
-            calibrations.store(self.board, self.save_as, model)
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_port(parser)
-    parser.add_argument(
-        "--save",
-        metavar="NAME",
-        type=calibrations.name_argument,
-        help="keep the result on the board under this name, and the one before it too",
-    )
-
-
-@contextmanager
-def fit_on_board(
-    args: argparse.Namespace,
-    empty_fit: bytes,
-    x: "Floats",
-    y: "Floats",
-    weights: "Floats | None",
-    expected: Model,
-) -> Iterator[Verified]:
-    """With --save and no --port, this uses the only board attached."""
-    with connect_to_library(args.port) as board:
-        require_same_fit(board, empty_fit, x, y, weights, expected)
-        yield Verified(board, board.id, board.name, args.save)
 
 
 def require_same_fit(

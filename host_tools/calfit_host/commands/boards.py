@@ -3,8 +3,8 @@
 import argparse
 
 from calfit_host.board import catalog, installation, loaders
-from calfit_host.board.batch import on_each
 from calfit_host.board.connection import add_port, connect
+from calfit_host.commands.batch import on_each
 from calfit_host.errors import UserError
 
 

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 from calfit import Fit, recipes, saving, storage
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
-from calfit_host.board import calibrations, remote, session_log
+from calfit_host.board import calibrations, remote
+from calfit_host.board.connection import Board, add_port
+from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.files import require_replaceable
@@ -25,7 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="save the calibration")
     parser.add_argument("--report", metavar="FILE.html", help="write a printable record")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    remote.add_arguments(parser)
+    add_port(parser)
+    parser.add_argument(
+        "--save",
+        metavar="NAME",
+        type=calibrations.name_argument,
+        help="keep the result on the board under this name, and the one before it too",
+    )
     logs.add_arguments(parser)
 
     add = parser.add_argument_group("the model").add_argument
@@ -115,11 +124,13 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
     if not session_log.is_session_log(source):
         samples = logs.samples_from(args, source, has_output=settings.has_output)
         del source  # its text is larger than the samples
-        return calibrate(samples, settings)
+        calibration = calibrate(samples, settings)
+        if logs.given_options(args):
+            calibration.model.notes["log_options"] = logs.options_note(args)
+        return calibration
     if flags := logs.given_options(args):
-        raise UserError(
-            f"{source.name} is a session's log, which has no columns; leave out {flags[0]}"
-        )
+        flag = flags[0].partition("=")[0]
+        raise UserError(f"{source.name} is a session's log, which has no columns; leave out {flag}")
     session = session_log.read(source)
     if settings.given():
         return calibrate(session.samples(source), settings)
@@ -128,13 +139,13 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
     return calibration
 
 
-def _verify_on_board(args: argparse.Namespace, calibration: "Calibration") -> remote.Verified:
+def _verify_on_board(args: argparse.Namespace, calibration: "Calibration") -> Board:
     rows, model = calibration.rows, calibration.model
-    with remote.fit_on_board(
-        args, calibration.empty_fit, rows.x, rows.y, rows.weights, model
-    ) as board:
-        board.store(model)
-        return board
+    with connect_to_library(args.port) as board:
+        remote.require_same_fit(board, calibration.empty_fit, rows.x, rows.y, rows.weights, model)
+        if args.save:
+            calibrations.store_as_made(board, args.save, model)
+    return board
 
 
 def _count(text: str) -> int:

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from calfit_host.board import backup, images, installation, runtime
-from calfit_host.board.batch import on_each
 from calfit_host.board.connection import add_port, connect
+from calfit_host.commands.batch import on_each
 from calfit_host.errors import UserError
-from calfit_host.output.progress import progress_bar
+from calfit_host.progress import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

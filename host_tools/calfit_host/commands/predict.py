@@ -13,9 +13,9 @@ from calfit_host import logs
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
-from calfit_host.board.results import as_cell
 from calfit_host.errors import UserError
 from calfit_host.logs.source import read_source
+from calfit_host.output.results import as_cell
 from calfit_host.wording import on_lines
 
 LIVE_INTERVAL_S = 0.2
@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _from_log(model: Model, args: argparse.Namespace) -> None:
-    from calfit_host.board.applying import predictions, samples_for
+    from calfit_host.analysis.curve import predictions
+    from calfit_host.logs.matching import samples_for
 
     samples = samples_for(model, args, read_source(args.log), has_output=False)
     rows = list(zip(samples.lines.tolist(), samples.x.tolist(), strict=True))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from calfit import named
 from calfit_host.board import calibrations
-from calfit_host.board.batch import on_each
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
+from calfit_host.commands.batch import on_each
 from calfit_host.errors import UserError
 
 

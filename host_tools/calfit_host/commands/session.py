@@ -10,13 +10,15 @@ from pathlib import Path
 from calfit import CalibrationError, Fit, Model
 from calfit.bench.accuracy import residuals
 from calfit.bench.log import equations, listed
-from calfit_host.board import calibrations, results, sensor, session_log
+from calfit_host.board import calibrations, sensor
 from calfit_host.board.bench import Bench, PointError, require_spare_reference
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
+from calfit_host.output import results
 from calfit_host.wording import count_of
 
 

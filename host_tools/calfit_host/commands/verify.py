@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from calfit_host import logs
-from calfit_host.board import calibrations, session_log
-from calfit_host.board.batch import on_each
+from calfit_host.board import calibrations
 from calfit_host.board.connection import add_port
+from calfit_host.commands.batch import on_each
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 
@@ -27,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from calfit_host.board import verdicts
+    from calfit_host.analysis import verdicts
+    from calfit_host.logs.matching import samples_for
 
     source = read_source(args.log)
     if args.calibration is None and not session_log.is_session_log(source):
@@ -42,8 +44,11 @@ def run(args: argparse.Namespace) -> int:
             model = result
         else:
             raise UserError(f"{source.name} ends before its result: `calfit fit` can still use it")
+        if args.tolerance is None and session_log.is_session_log(source):
+            return verdicts.bit_for_bit(model, session_log.read(source), source.name)
+        samples = samples_for(model, args, source, has_output=not verdicts.is_sphere(model))
         if args.tolerance is None:
-            return verdicts.bit_for_bit(model, args, source)
-        return verdicts.within_tolerance(model, args, source)
+            return verdicts.bit_for_bit(model, samples, source.name)
+        return verdicts.within_tolerance(model, samples, args.tolerance)
 
     return on_each(args.port, job)

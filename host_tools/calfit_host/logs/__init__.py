@@ -1,10 +1,11 @@
 """Reads logs as people save them.
 
 `source` gives lines, `rows` splits them, `layout` finds the table, `log` describes its columns,
-`values` parses the chosen ones and `selection` makes `Samples` of them. Only the options are
-imported here, since `--help` must not wait for numpy.
+`values` parses the chosen ones and `selection` makes `Samples` of them; `matching` chooses them for
+an existing calibration. `session_log` reads the other kind of log. Only the options are imported
+here, since `--help` must not wait for numpy.
 """
 
-from calfit_host.logs.options import add_arguments, given_options, samples_from
+from calfit_host.logs.options import add_arguments, given_options, options_note, samples_from
 
-__all__ = ["add_arguments", "given_options", "samples_from"]
+__all__ = ["add_arguments", "given_options", "options_note", "samples_from"]

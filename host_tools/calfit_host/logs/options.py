@@ -1,6 +1,7 @@
 """The command-line options that every command which reads a log shares."""
 
 import argparse
+import json
 import math
 import re
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from calfit_host.errors import UserError
 from calfit_host.logs.rows import SEPARATORS
 
 if TYPE_CHECKING:
+    from calfit_host.logs.log import Log
     from calfit_host.logs.samples import Samples
     from calfit_host.logs.source import Source
 
@@ -45,25 +47,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="worksheet of an xlsx file (default: the first in use)")
 
 
-def samples_from(
-    args: argparse.Namespace, source: "Source | None" = None, *, has_output: bool = True
-) -> "Samples":
-    """Reads `args.log` as the options say. Pass its `source` if that has been read already."""
+def log_from(args: argparse.Namespace, source: "Source") -> "Log":
+    from calfit_host.logs.log import read_log
+
+    return read_log(
+        source,
+        separator=SEPARATORS.get(args.separator),
+        decimal=_DECIMAL_MARKS.get(args.decimal),
+        header_line=args.header,
+        sheet=args.sheet,
+    )
+
+
+def samples_from(args: argparse.Namespace, source: "Source", *, has_output: bool) -> "Samples":
     from calfit_host.logs.log import read_log
     from calfit_host.logs.selection import select_samples
-    from calfit_host.output.progress import progress_bar
+    from calfit_host.progress import progress_bar
 
     labels = None if args.label is None else dict(args.label)
     if labels is not None and len(labels) < len(args.label):
         raise UserError("a --label is given twice; give each once")
     decimal = _DECIMAL_MARKS.get(args.decimal)
-    log = read_log(
-        source or args.log,
-        separator=SEPARATORS.get(args.separator),
-        decimal=decimal,
-        header_line=args.header,
-        sheet=args.sheet,
-    )
+    log = log_from(args, source)
     with progress_bar("Reading") as progress:
         return select_samples(
             log,
@@ -82,12 +87,50 @@ def samples_from(
 
 
 def given_options(args: argparse.Namespace) -> list[str]:
-    """Those of these options that the user gave."""
-    parser = argparse.ArgumentParser()
+    """Those of these options that the user gave, each as one word such as `--missing=-200`."""
+    words = []
+    for name, value in _given(args).items():
+        flag = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+        for item in value if isinstance(value, list) else [value]:
+            words.append(flag if item is True else f"{flag}={_as_typed(item)}")
+    return words
+
+
+def options_note(args: argparse.Namespace) -> str:
+    """For a calibration to keep. It names no file, since it travels to other machines."""
+    return json.dumps([word for word in given_options(args) if not word.startswith("--y-log")])
+
+
+def with_noted_options(args: argparse.Namespace, note: str, same_log: bool) -> argparse.Namespace:
+    """Fills in what the user left out. Only the missing-value codes hold for another log."""
+    try:
+        noted = _given(_parsed([str(word) for word in json.loads(note or "[]")]))
+    except (ValueError, TypeError, argparse.ArgumentError):
+        noted = {}
+    usable = {name: value for name, value in noted.items() if same_log or name == "missing"}
+    usable.pop("y_log", None)
+    return argparse.Namespace(**vars(args) | usable | _given(args))
+
+
+def _parsed(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
     add_arguments(parser)
-    defaults = vars(parser.parse_args([])).items()
-    names = [name for name, default in defaults if getattr(args, name) != default]
-    return [f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}" for name in names]
+    return parser.parse_known_args(words)[0]
+
+
+def _given(args: argparse.Namespace) -> dict[str, object]:
+    defaults = vars(_parsed([])).items()
+    return {
+        name: getattr(args, name) for name, default in defaults if getattr(args, name) != default
+    }
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, range):
+        return f"{value.start}-{value.stop - 1}"
+    if isinstance(value, tuple):
+        return f"{value[0]}={','.join(map(str, value[1]))}"
+    return str(value)
 
 
 def finite(text: str) -> float:

@@ -20,7 +20,7 @@ from calfit_host.logs.log import Column, Log
 from calfit_host.logs.numbers import split_unit
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.values import Labels, Values, read_values
-from calfit_host.output.progress import Progress
+from calfit_host.progress import Progress
 
 Reader = Callable[..., Values]
 

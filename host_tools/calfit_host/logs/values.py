@@ -16,7 +16,7 @@ from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.numbers import CellError, Notation, is_number
 from calfit_host.logs.rows import Row
-from calfit_host.output.progress import Progress
+from calfit_host.progress import Progress
 from calfit_host.wording import count_of, on_lines
 
 _BLOCK_ROWS = 8192

@@ -146,7 +146,7 @@ def _statistics(assessment: Assessment) -> Section:
     if assessment.evidence and assessment.evidence.held_out:
         text.append(f"Held out {assessment.evidence.held_out}.")
     if assessment.condition:
-        text.append(f"Condition number of the normal equations: {assessment.condition:.2g}.")
+        text.append(f"Condition number of the normal equations: about {assessment.condition:.2g}.")
     return Section("Statistics", [["", *assessment.model.basis.outputs], *rows], text)
 
 

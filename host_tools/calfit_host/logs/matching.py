@@ -1,18 +1,13 @@
-"""Applying a finished calibration to a log: finding its columns there, and predicting."""
+"""Finds a finished calibration's columns in a log."""
 
 import argparse
-from array import array
-
-import numpy as np
 
 from calfit import Model
-from calfit_host import logs
-from calfit_host.arrays import Floats
-from calfit_host.board import session_log
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.columns import find_columns
-from calfit_host.logs.log import Log, read_log
-from calfit_host.logs.rows import SEPARATORS
+from calfit_host.logs.log import Log
+from calfit_host.logs.options import log_from, samples_from, with_noted_options
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.source import Source
 
@@ -25,18 +20,14 @@ def samples_for(
     if session_log.is_session_log(source):
         samples = session_log.read(source).samples(source)
     else:
-        log = read_log(
-            source,
-            separator=SEPARATORS.get(args.separator),
-            header_line=args.header,
-            sheet=args.sheet,
-        )
-        chosen = argparse.Namespace(**vars(args))
+        same_log = has_output and model.notes.get("log_sha256") == source.sha256
+        args = with_noted_options(args, model.notes.get("log_options", ""), same_log)
+        log = log_from(args, source)
         if args.x is None and not args.wide:
-            chosen.x = _positions(log, inputs, "-x")
+            args.x = _positions(log, inputs, "-x")
         if args.y is None and has_output and not (args.wide or args.label or args.y_log):
-            chosen.y = _positions(log, outputs, "-y")
-        samples = logs.samples_from(chosen, source, has_output=has_output)
+            args.y = _positions(log, outputs, "-y")
+        samples = samples_from(args, source, has_output=has_output)
     _require_count(samples.inputs, inputs, "-x")
     if has_output:
         _require_count(samples.outputs, outputs, "-y")
@@ -66,13 +57,3 @@ def _require_count(columns: tuple[str, ...], names: list[str], option: str) -> N
             f"the calibration needs {', '.join(names)} and the log offers "
             f"{', '.join(columns) or 'nothing'}: choose the columns with {option}"
         )
-
-
-def predictions(model: Model, x: Floats) -> Floats:
-    """The library's own, so a board gives the same bits. NaN where the model has no value."""
-    predicted = np.full((len(x), len(model.basis.outputs)), np.nan)
-    out = array("d", bytes(8 * predicted.shape[1]))
-    for number, row in enumerate(x.tolist()):
-        if model.predict_into(row, out):
-            predicted[number] = out
-    return predicted

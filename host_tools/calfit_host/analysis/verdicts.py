@@ -1,6 +1,5 @@
 """The two ways to check a calibration against a log. Each gives pass or fail, and a sentence."""
 
-import argparse
 import json
 from dataclasses import replace
 
@@ -9,53 +8,49 @@ import numpy as np
 from calfit import CalibrationError, Fit, Model
 from calfit.recipes.ellipsoid import Ellipsoid
 from calfit_host.analysis.calibration import calibrate, replay
+from calfit_host.analysis.comparison import difference, difference_in_numbers
+from calfit_host.analysis.curve import predictions
 from calfit_host.analysis.settings import Settings
-from calfit_host.board import session_log
-from calfit_host.board.applying import predictions, samples_for
-from calfit_host.board.comparison import difference, difference_in_numbers
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
-from calfit_host.logs.source import Source
+from calfit_host.logs.session_log import Session
 from calfit_host.wording import count_of
 
 
-def bit_for_bit(model: Model, args: argparse.Namespace, source: Source) -> tuple[bool, str]:
+def bit_for_bit(model: Model, log: Session | Samples, name: str) -> tuple[bool, str]:
     """Fit the log again, from the same origin."""
     try:
-        if session_log.is_session_log(source):
-            session = session_log.read(source)
-            count, where = len(session.points), difference(model, session.replay())
+        if isinstance(log, Session):
+            count, where = len(log.points), difference(model, log.replay())
         else:
-            samples = samples_for(model, args, source, has_output=not _is_sphere(model))
-            count, where = len(samples), difference_in_numbers(model, _refit(model, samples))
+            count, where = len(log), difference_in_numbers(model, _refit(model, log))
     except CalibrationError as error:
         where = f"that it cannot be fitted ({error})"
     if where:
         return False, (
-            f"FAIL, bit for bit: the calibration and a replay of {source.name} differ in {where}. "
+            f"FAIL, bit for bit: the calibration and a replay of {name} differ in {where}. "
             "If it was made from other samples, or tared since, check it with --tolerance T."
         )
     return True, f"PASS, bit for bit: replaying {count_of(count, 'sample')} gives this calibration."
 
 
-def within_tolerance(model: Model, args: argparse.Namespace, source: Source) -> tuple[bool, str]:
-    samples = samples_for(model, args, source, has_output=not _is_sphere(model))
+def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[bool, str]:
     predicted = predictions(model, samples.x)
-    if _is_sphere(model):
+    if is_sphere(model):
         errors = np.abs(np.linalg.norm(predicted, axis=1) - Ellipsoid.parameters(model)["radius"])
     else:
         errors = np.abs(predicted - samples.y).max(axis=1)
     errors[np.isnan(errors)] = np.inf  # a reading that the model has no value for is a failure
-    worst, over = errors.argmax(), int((errors > args.tolerance).sum())
+    worst, over = errors.argmax(), int((errors > tolerance).sum())
     verdict = (
         f"{'FAIL' if over else 'PASS'}, by tolerance: {over} of {count_of(len(errors), 'sample')} "
-        f"over {args.tolerance:g}. The largest error is {errors[worst]:.6g}, "
+        f"over {tolerance:g}. The largest error is {errors[worst]:.6g}, "
         f"on line {samples.lines[worst]}."
     )
     return not over, "\n".join([verdict, *samples.notes])
 
 
-def _is_sphere(model: Model) -> bool:
+def is_sphere(model: Model) -> bool:
     return model.basis.fields["recipe"] == Ellipsoid.recipe
 
 
@@ -78,4 +73,4 @@ def _refit(model: Model, samples: Samples) -> Model:
 
 
 def _outputs(model: Model) -> tuple[str, ...]:
-    return () if _is_sphere(model) else tuple(model.basis.outputs)
+    return () if is_sphere(model) else tuple(model.basis.outputs)
