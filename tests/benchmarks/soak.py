@@ -23,6 +23,7 @@ from support.operands import HUGE, REFUSED, TINY
 
 ANY_LENGTH = (1, 2, 12, 24, 26, 27, 53, 53, 53)
 SHORT = (1, 3, 12, 16, 24, 25, 26)
+BATCH = 5000  # rows; MicroPython reads a large file slowly
 
 
 def numbers(rng, shape, lengths, spread):
@@ -84,13 +85,13 @@ def updates(rng, count, width):
     return np.hstack((sums, vectors)), sums + products
 
 
-def check_operations(run, target, least, batch):
+def check_operations(run, target, least):
     rng = np.random.default_rng(list(target.encode()))
     checked = refused = 0
     while checked - refused < least:
-        rows, results = elementwise(rng, batch)
+        rows, results = elementwise(rng, BATCH)
         plan = [f"{name} rows {name} 0" for name in results] + ["update sums update 4"]
-        sums, results["update"] = updates(rng, batch // 2, 4)
+        sums, results["update"] = updates(rng, BATCH // 2, 4)
         files = {
             name: data.tobytes() for name, data in {"rows": rows, "sums": sums, **results}.items()
         }
@@ -103,14 +104,14 @@ def check_operations(run, target, least, batch):
 
 
 def viper():
-    check_operations(targets.run, "unix-viper", 10**8, batch=200_000)
+    check_operations(targets.run, "unix-viper", 10**8)
 
 
 def chips():
     for architecture in compilers.ARCHITECTURES:
         try:
             with Chip(architecture, compilers.RELEASES[-1]):
-                check_operations(run_here, architecture, 10**6, batch=10_000)
+                check_operations(run_here, architecture, 10**6)
         except compilers.MissingTool as error:
             print(f"{architecture}: skipped, {error}")
 
@@ -186,7 +187,7 @@ RESUME = """
 from array import array
 from binascii import hexlify
 from calfit import Fit
-read = lambda name: open(name, "rb").read()
+read = lambda name: open(name, "rb").read({size})  # far quicker with a size
 fit = Fit.from_bytes(read("fit")) if read("fit") else Fit({inputs}, 1, {degree})
 fit.add_many(array("{typecode}", read("x")), array("{typecode}", read("y")))
 print(fit.samples, hexlify(fit.to_bytes()).decode(), hexlify(fit.solve().to_bytes()).decode())
@@ -224,7 +225,7 @@ def correct_digits(typecode, limits, degree, truth, noise):
     """Of the worst coefficient, and of the curve relative to its span, against exact fractions."""
     rng = np.random.default_rng(9)
     inputs, grid = (len(truth) - 1) // degree, 1 if typecode == "i" else GRID
-    script = RESUME.format(inputs=inputs, degree=degree, typecode=typecode)
+    script = RESUME.format(inputs=inputs, degree=degree, typecode=typecode, size=8 * inputs * CHUNK)
     saved, products = "", 0
     for _ in range(SAMPLES // CHUNK):
         x = (np.rint(rng.uniform(*limits, (CHUNK, inputs)) * grid) / grid).astype(typecode)

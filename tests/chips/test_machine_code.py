@@ -55,6 +55,11 @@ def test_ports_and_ordering_pass_the_tests_of_every_back_end(
     test_kernel.test_pivot_and_widen_order_numbers_as_cpython_does(architecture)
 
 
+@cache
+def on_cpython(job):
+    return job()
+
+
 def calibrations():
     """The saved bytes and the predictions of a fit to counts, and of one to floats."""
     rng = np.random.default_rng(7)
@@ -77,7 +82,7 @@ def calibrations():
 
 @every_pair
 def test_whole_fits_give_the_bits_that_cpython_gives(start_chip, architecture, release):
-    expected = calibrations()
+    expected = on_cpython(calibrations)
     start_chip(architecture, release)
     assert calibrations() == expected
 
@@ -113,6 +118,6 @@ def straight_line_fits():
 def test_the_short_cut_for_counts_gives_the_bits_that_cpython_gives(
     start_chip, architecture, release
 ):
-    expected = straight_line_fits()
+    expected = on_cpython(straight_line_fits)
     start_chip(architecture, release)
     assert straight_line_fits() == expected
