@@ -190,7 +190,7 @@ class Fit:
         self.live = Record(basis, memory)
         self.forget, self.ridge = memory.take(2)
         needed = 0 if "ridge" in basis.options else self._references_needed()
-        self.references = self._drift = None
+        self.references = self._drift = self._tiers = None
         if needed > 2:
             from calfit.references import References
 
@@ -199,6 +199,10 @@ class Fit:
             from calfit.drift import Drift
 
             self._drift = Drift(self)
+        elif max(map(len, basis.terms)) > 1:
+            from calfit.tiers import Tiers
+
+            self._tiers = Tiers(memory, self.live)
         self._reserve()
         self._state = range(self.live.cells.start, len(memory.cells))  # what a file holds
 
@@ -305,6 +309,8 @@ class Fit:
             do("add", counts, counts, ONE)
         if self._drift:
             self._drift.fade(do, terms)
+        if self._tiers:
+            self._tiers.carry(do, self._count)
         if self.references:
             self.references.note(do, y)
 
@@ -315,6 +321,8 @@ class Fit:
         do("copy", frozen.cells, self.live.cells)
         if self._count != self.live.samples:
             do("copy", range(frozen.samples, frozen.remembered + 1), self._count)
+        if self._tiers:
+            self._tiers.include(do, frozen)
         if self.references:
             self.references.freeze(do)
 

@@ -212,3 +212,13 @@ def test_the_largest_fit_works():
 def test_a_bad_setting_is_refused(options, message):
     with pytest.raises(CalibrationError, match=message):
         Fit(**options)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_no_sample_is_lost_between_the_tiers_of_a_long_run(weighted):
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(-1, 1, 5000), rng.normal(size=5000)
+    fit = Fit.from_bytes(fed(Fit(degree=2, weighted=weighted), x[:3000], y[:3000]).to_bytes())
+    model = fed(fit, x[3000:], y[3000:]).solve()
+    assert model.statistics().samples == 5000
+    np.testing.assert_allclose(model.coefficients()[0], np.polyfit(x, y, 2)[::-1], rtol=1e-11)

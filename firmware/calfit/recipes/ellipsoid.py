@@ -127,8 +127,8 @@ class Ellipsoid(Fit):
 
     def _take(self, do: "Program", x: range, y: range) -> None:
         """A reading within a tenth of the radius of the last one kept is skipped, so dwelling
-        does not pull the fit. The radius is known only from the span so far, so a reading is
-        weighted by that span squared: those taken before the board first moved count for nothing.
+        does not pull the fit. The radius is known only as a sixth of the three spans so far, so
+        a reading is weighted by its square: those taken before the board moved count for nothing.
         """
         memory, span = do.memory, self._weight
         low, high = memory.take(3), memory.take(3)
@@ -137,14 +137,14 @@ class Ellipsoid(Fit):
         do("max", high, x, self.live.high)
         do("subtract", high, high, low)
         do("copy", span, memory.constant(1 / (1 << 60)))
-        do("max", span, span, high)
+        do("add", span, span, high)
         do("multiply", span, span, span)
 
         distance = high[0]
         do("subtract", low, x, self._last)
         do("step", distance, ZERO, self._count)  # the first reading is always kept
         do("add_product", distance, low, low)
-        do("divide", FLAG, span, memory.constant(20 * 20))
+        do("divide", FLAG, span, memory.constant(60 * 60))
         do.require(distance, FLAG, _DWELLING)
         self._accumulate(do, x, y)
         do("copy", self._last, x)

@@ -4,6 +4,7 @@ import numpy as np
 
 from calfit import Fit, Model
 from calfit_host.analysis.calibration import Calibration
+from calfit_host.analysis.curve import predictions
 from calfit_host.analysis.problem import Problem, fading
 from calfit_host.arrays import Floats
 from calfit_host.errors import UserError
@@ -24,7 +25,7 @@ def check_fit(model: Model, problem: Problem) -> float:
 
 def check_ellipsoid(calibration: Calibration, radius: float) -> float:
     points = calibration.points
-    span = (np.maximum.accumulate(points.x) - np.minimum.accumulate(points.x)).max(axis=1)
+    span = (np.maximum.accumulate(points.x) - np.minimum.accumulate(points.x)).mean(axis=1)
     weights = span**2 * fading(Fit.from_bytes(calibration.empty_fit), len(points))
     scaled = (points.x - points.x.mean(axis=0)) / span[-1]
     x, y, z = scaled.T
@@ -43,8 +44,7 @@ def check_ellipsoid(calibration: Calibration, radius: float) -> float:
 
 
 def _require_agreement(model: Model, at: Samples, expected: Floats, spans: Floats | float) -> float:
-    found = np.full(expected.shape, np.nan)
-    model.predict_many(at.x.ravel().tolist(), found.reshape(-1))
+    found = predictions(model, at.x)
     gaps = np.nan_to_num(np.abs(found - expected) / np.maximum(spans, 1e-300), nan=np.inf)
     row, output = np.unravel_index(gaps.argmax(), gaps.shape)
     if gaps[row, output] > _TOLERANCE:

@@ -37,6 +37,8 @@ _JOB = const(18)
 
 _SIGNED = const(16)
 _OBJECTS = const(64)
+_HALVES = const(1023 + 24)  # the exponent at which a 26-bit mantissa counts halves
+_LEADING_ZEROS = const(0b01_01_10_11)  # of a 26-bit value, two bits for each value of its top three
 _OUTSIDE = const(4)  # a status: done, but the ranges may have to be widened
 
 
@@ -63,23 +65,24 @@ def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int]
 @micropython.viper
 def execute(job, x, y, row, rows):
     """Stands in for the general `execute`. The job is (cells, plan, tools)."""
-    width = 1
-    if width << 16 << 16:
-        width = 2
-    size = width << 2
-    p = ptr32(int(job if 1 else 0) + (size << 1))
-    q = ptr32((p[1] << 16 << 16 | p[0]) + size * 3)
-    cells = q[1] << 16 << 16 | q[0]
-    p = ptr32(int(p) + size)
-    q = ptr32((p[1] << 16 << 16 | p[0]) + size * 3)
-    at = ptr16(q[1] << 16 << 16 | q[0])
-    p = ptr32(int(p) + size)
-    tool = p[1] << 16 << 16 | p[0]
+    p = ptr32(job if 1 else 0)
+    size = 4
+    if size << 16 << 16:
+        size = 8
+        q = ptr32(p[5] << 16 << 16 | p[4])
+        cells = q[7] << 16 << 16 | q[6]
+        q = ptr32(p[7] << 16 << 16 | p[6])
+        at = ptr16(q[7] << 16 << 16 | q[6])
+        tool = p[9] << 16 << 16 | p[8]
+    else:
+        cells = ptr32(p[2])[3]
+        at = ptr16(ptr32(p[3])[3])
+        tool = p[4]
     tools = tool if 1 else ...
 
     done = 1
-    if ptr32(cells + at[_SEEDED])[1]:
-        target = cells + at[_SAMPLE]
+    if ptr32(at[_SEEDED] + cells)[1]:
+        target = at[_SAMPLE] + cells
         count = at[_INPUTS]
         length = int(rows if 1 else 0) >> 1
         port = x
@@ -120,23 +123,23 @@ def execute(job, x, y, row, rows):
         return tools[_EXECUTE - 2](tools[_JOB - 2], x, y, row, rows)
 
     count = at[_INPUTS] + at[_OUTPUTS]
-    target = cells + at[_FACTORS]
+    target = at[_FACTORS] + cells
     p = ptr32(target)
     p[left] = 0x1000 << 16  # the row starts with 1
     p[left + 1] = 1023
-    p = ptr32(tool + size * _ACCUMULATE)
+    p = ptr32(size * _ACCUMULATE + tool)
     (p[1] << 16 << 16 | p[0] if 1 else ...)(
         0,
         0,
-        cells + at[_SUMS] if 1 else ...,
+        at[_SUMS] + cells if 1 else ...,
         target if 1 else ...,
         target + (count + 1 << 3) if 1 else ...,
     )
     if done:
         tools[_WIDEN - 2](
-            cells + at[_LOW] if 1 else ...,
-            cells + at[_SAMPLE] if 1 else ...,
-            cells + at[_HIGH] if 1 else ...,
+            at[_LOW] + cells if 1 else ...,
+            at[_SAMPLE] + cells if 1 else ...,
+            at[_HIGH] + cells if 1 else ...,
             count if 1 else ...,
             None,
             None,
@@ -156,11 +159,15 @@ def gather(target, items, kinds, count, lone, tools) -> int:
     left = int(count if 1 else 0)
     lo = 0
     hi = 1
-    size = 8 if hi << 16 << 16 else 4
-    p = ptr32(int(tools if 1 else 0) + size * _PLAN)
-    p = ptr32((p[1] << 16 << 16 | p[0]) + size * 3)
-    at = ptr16(p[1] << 16 << 16 | p[0])
-    status = 0
+    p = ptr32(tools if 1 else 0)
+    if hi << 16 << 16:
+        p = ptr32(p[2 * _PLAN + 1] << 16 << 16 | p[2 * _PLAN])
+        at = ptr16(p[7] << 16 << 16 | p[6])
+    else:
+        at = ptr16(ptr32(p[_PLAN])[3])
+    cell = int(out) - at[_SAMPLE]  # the memory's address, plus 8 for each column before this
+    bits25 = (hi << 25) - 1
+    outside = 0
     while True:
         # Work in halves, since the middle of a declared range may be one.
         p = ptr32(address)
@@ -184,57 +191,60 @@ def gather(target, items, kinds, count, lone, tools) -> int:
             if (value ^ value >> 31) >> 30:
                 return 1
             value <<= 1
-        cell = int(out) - at[_SAMPLE]
-        p = ptr32(cell + at[_ORIGINS])
+        p = ptr32(at[_ORIGINS] + cell)
         word = p[1]
         origin = 0
         if word:
-            shift = 1047 - (word >> 20 & 0x7FF)
-            origin = (word << 12 >> 7 & 0x1FFFFE0 | p[0] >> 27 & 31) | hi << 25
-            if uint(shift) > uint(25) or p[0] & 0x7FFFFFF or origin >> shift << shift ^ origin:
+            shift = _HALVES - (word >> 20 & 0x7FF)
+            word = (word << 5 & bits25 - 31 | p[0] >> 27 & 31) + bits25 + 1
+            origin = word >> shift
+            if (25 - shift | shift) >> 31 | p[0] & bits25 * 4 + 3 | origin << shift ^ word:
                 return 1
-            origin = 0 - (origin >> shift) if word >> 31 else origin >> shift
+            if p[1] >> 31:
+                origin = 0 - origin
 
         origin = value - origin
-        if ((value ^ value >> 31) | (origin ^ origin >> 31)) + 1 >> 26:
-            return 1
         again = 1
         while True:  # normalise the value, and then its distance from the origin
             sign = value >> 31 & 1
             if sign:
                 value = 0 - value
-            exponent = 1047
-            if not value >> 14:
-                value <<= 12
-                exponent -= 12
-            if not value >> 20:
-                value <<= 6
-                exponent -= 6
-            if value:
-                while not value >> 25:
-                    value <<= 1
-                    exponent -= 1
-            else:
-                exponent = 1
+            exponent = _HALVES
+            if not value >> 18:
+                if not value >> 10:
+                    value <<= 16
+                    exponent -= 16
+                if not value >> 18:
+                    value <<= 8
+                    exponent -= 8
+                if not value:
+                    exponent = 8
+            if not value >> 22:
+                value <<= 4
+                exponent -= 4
+            shift = _LEADING_ZEROS >> (value >> 22 & 14) & 3
+            if value >> 26:
+                return 1
+            value <<= shift
+            exponent -= shift
             if not again:
                 break
-            word = (sign << 31 | exponent - 1 << 20) + (value >> 5)
+            word = (sign << 11 | exponent - 1) << 20
+            word += value >> 5
             out[lo] = value << 27
             out[hi] = word
-            # Raw words order as the numbers do, but the other way round if either is negative.
-            low = ptr32(cell + at[_LOW])[1]
-            high = ptr32(cell + at[_HIGH])[1]
-            if (uint(word) >= uint(low) if (word | low) >> 31 else uint(word) <= uint(low)) or (
-                uint(word) <= uint(high) if (word | high) >> 31 else uint(word) >= uint(high)
-            ):
-                status = _OUTSIDE
+            # By the high words, is it surely between the bound on its side of zero and the other?
+            near = ptr32(at[_HIGH - sign] + cell)[1]
+            far = ptr32(at[_LOW + sign] + cell)[1]
+            outside |= (far ^ word ^ -1) & word - 1 - far | near - 1 - word | near ^ word
             value = origin
             again = 0
-        p = ptr32(cell + at[_FACTORS] + 8)
-        p[lo] = value >> 13 << 16 | value & 0x1FFF
+        p = ptr32(at[_FACTORS] + 8 + cell)
+        p[lo] = value >> 13 << 16 | value & bits25 >> 12
         p[hi] = sign << 17 | exponent
         left -= 1
         if not left:
-            return status
+            return outside >> 29 & _OUTSIDE
         out = ptr32(int(out) + 8)
+        cell += 8
         address += kind & 15
