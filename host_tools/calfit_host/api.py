@@ -42,14 +42,16 @@ def read_samples(
     return select_samples(read_log(path, **layout), x, y, **options)
 
 
-def fit(samples: Samples | str | Path, **options: Any) -> Assessment:
+def fit(
+    samples: Samples | str | Path, tolerance: float | None = None, **options: Any
+) -> Assessment:
     """What `calfit fit` does. `options` are the fields of `Settings`."""
     settings = Settings(**options)
     if not isinstance(samples, Samples):
         samples = read_samples(samples, has_output=settings.has_output)
     if bool(samples.outputs) != settings.has_output:
         raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
-    return assess(calibrate(samples, settings))
+    return assess(calibrate(samples, settings), tolerance)
 
 
 def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:

@@ -168,7 +168,13 @@ def test_verify_goes_on_past_a_board_that_fails():
 
 @pytest.mark.parametrize(
     "options",
-    [("--ridge", 0.5), ("--forget", 0.9), ("--robust",), ("--auto",), ("--recipe", "load-cell")],
+    [
+        ("--ridge", 0.5),
+        ("--forget", 0.9),
+        ("--robust",),
+        ("--auto",),
+        ("--recipe", "load-cell", "--tolerance", 3),
+    ],
 )
 def test_whatever_fit_made_verifies_against_its_own_log_and_no_other(options):
     rows = [f"{at * 400 + at * at % 7 + 900 * (at == 9)},{at}" for at in range(30)]

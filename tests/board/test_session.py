@@ -127,6 +127,27 @@ def test_a_sensor_with_several_axes_and_outputs(relay):
     assert stored(port=relay.port).predict((5, 5)) == pytest.approx([11, -3])
 
 
+def test_a_recipe_compensates_a_scale_for_temperature_and_can_be_resumed(relay):
+    steps = [((800 + g * (40 + t) + 3 * t, t), g) for t in (10, 30) for g in (0, 100, 200)]
+    start = ("--sensor", "driver:read", "--recipe", "load-cell", "--log", "a.log")
+    assert session(*start, port=relay.port, typed=Operator(relay, steps[:3])).code == 1
+    resume = ("--sensor", "driver:read", "--resume", "a.log")
+    assert "Saved" in session(*resume, port=relay.port, typed=Operator(relay, steps[3:])).output
+    model = stored(port=relay.port)
+    assert model.terms() == ["1", "raw1", "raw2", "raw1*raw2"]
+    assert model.predict(steps[4][0]) == pytest.approx(100)
+
+
+def test_an_adc_recipe_knows_that_a_pin_gives_16_bits():
+    options = ("--adc", 26, "--recipe", "adc", "--degree", 1)
+    assert "Saved" in session(*options, typed="0\n500\n1000\n").output
+    assert stored().predict((81500 + 420 * 500) / 16) == pytest.approx(500, abs=1)
+
+
+def test_an_ellipsoid_is_sent_to_its_own_script():
+    assert "magnetometer.py" in session("--recipe", "ellipsoid").refusal
+
+
 def test_a_forgotten_weight_and_a_mistyped_one_are_not_saved(relay, monkeypatch):
     monkeypatch.setattr(sensor, "SETTLE_S", 0)
     steps = [(0, 0), (0, 100), (1000, 100), (2000, 2000), (5000, 500)]

@@ -1,5 +1,6 @@
 """`calfit fit`: its figures against statsmodels and scikit-learn, its words, and its files."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -122,6 +123,85 @@ def test_a_load_cell_log_that_takes_weights_in_turn_still_loses_its_spikes(fitte
     assert (result["samples"], result["coefficients"][0]) == (3, approx([-125, 0.025]))
 
 
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("run", [2, 3, 5])
+def test_short_runs_at_a_weight_outvote_spikes_together(fitted, write_log, run, shuffled):
+    grams = np.tile(np.repeat([0.0, 100, 200], run), 8)
+    counts = 5000 + 40 * grams
+    counts[:run] = 2**23 - 1000
+    rows = np.random.default_rng(0).permutation(len(grams)) if shuffled else slice(None)
+    result = fitted(write_log(counts=counts[rows], grams=grams[rows]), "--recipe", "load-cell")
+    assert (result["samples"], result["coefficients"][0]) == (3, approx([-125, 0.025]))
+
+
+@pytest.fixture
+def scale(noise):
+    """Four weights at each of three temperatures, ten readings apiece."""
+    grams = np.tile(np.repeat([0.0, 250, 500, 1000], 10), 3)
+    celsius = np.repeat([10.0, 22, 35], 40) + noise(0, 0.1, 120)
+    counts = 81500 + 420 * grams + 35 * celsius + noise(0, 40, 120)
+    return {"counts": counts, "celsius": celsius, "grams": grams}
+
+
+def test_a_mistyped_weight_is_named_and_not_saved(fitted, write_log, scale):
+    scale["grams"][50:60] = 2500
+    fit = (write_log(**scale), "--recipe", "load-cell", "-o", "a.cal")
+    assert "line 52: an error of" in calfit("fit", *fit).refusal
+    assert not Path("a.cal").exists()
+    assert fitted(*fit, "--tolerance", 3000)["rmse"][0] > 100
+    mended = fitted(*fit, "--robust")
+    assert (mended["outliers"], mended["counts_per_unit"]) == ([52], approx(420, rel=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "words"),
+    [("grams", "counts", "look swapped"), ("celsius,counts", "grams", "counts first")],
+)
+def test_a_load_cell_s_swapped_columns_are_refused(write_log, scale, x, y, words):
+    scale["counts"][7] = 8e6
+    fit = ("fit", write_log(**scale), "--recipe", "load-cell", "-x", x, "-y", y)
+    assert words in calfit(*fit).refusal
+
+
+def test_a_tolerance_holds_for_any_fit(write_log):
+    log = write_log(x=[0, 1, 2], y=[0, 4, 2])  # the line 1 + x misses by 2
+    assert calfit("fit", log, "--tolerance", 2.01).code == 0
+    assert "line 3: an error of 2 " in calfit("fit", log, "--tolerance", 1.99).refusal
+
+
+def test_a_refusal_says_which_columns_were_chosen(write_log, scale):
+    refusal = calfit("fit", write_log(**scale), "--recipe", "adc").refusal
+    assert "Chose -x counts,celsius -y grams" in refusal
+
+
+def test_a_calibration_is_not_read_as_a_log(write_log):
+    assert calfit("fit", write_log(x=[0, 1], y=[0, 4]), "-o", "a.cal").code == 0
+    for words in (("fit", "a.cal"), ("verify", "log.csv", "a.cal")):
+        assert "a.cal is a calibration" in calfit(*words).refusal
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-200, 1e-40, 1e40, 1e100, 1e200])
+@pytest.mark.parametrize(
+    "method", ["--auto", "--auto --robust", "--degree 4 --lasso", "--degree 4 --pcr", "--degree 2"]
+)
+def test_extreme_values_are_fitted_or_refused_in_a_line(write_log, noise, size, method):
+    log = write_log(x=size * X, y=X * X + noise(0, 0.01, 60))
+    outcome = calfit("fit", log, "--json", *method.split())
+    if outcome.code:
+        assert outcome.refusal
+        assert (size, method) not in [(1e-40, "--auto"), (1e40, "--auto")]
+    elif (size, method) == (1e100, "--auto"):  # where only a line's sums are finite
+        assert "misses a bend" in json.loads(outcome.out)["warnings"][0]
+    else:
+        assert json.loads(outcome.out)["rmse"][0] < 0.02
+
+
+def test_fit_and_show_give_one_condition_number(fitted, write_log, noise):
+    result = fitted(write_log(x=X, y=X + noise(0, 0.1, 60)), "--degree", 3, "-o", "a.cal")
+    assert f"about {result['condition']:.2g}." in calfit("show", "a.cal").output
+
+
 def test_a_session_log_is_fitted_as_the_session_set_it_up(fitted):
     lines = ["MicroPython booting"]
     log = Log(lines.append)
@@ -162,6 +242,8 @@ WARNINGS = {
         ["--degree", 2],
     ),
     "far from the fit (line 12)": (lambda e: {"x": X, "y": X + e + 5 * (X[10] == X)}, []),
+    "far from the fit (line 22)": (lambda e: {"x": X + 900 * (X[20] == X), "y": X + e}, []),
+    "explain little of y": (lambda e: {"x": X, "y": e}, []),
 }
 
 

@@ -11,6 +11,7 @@ from calfit_host.analysis.cautions import cautions_on_rows, not_monotonic, out_o
 from calfit_host.analysis.check import check_ellipsoid, check_fit
 from calfit_host.analysis.curve import Curve, ranges_of
 from calfit_host.analysis.problem import Problem
+from calfit_host.analysis.tolerance import require_within
 from calfit_host.analysis.uncertainty import Uncertainty
 from calfit_host.arrays import Floats
 from calfit_host.logs.samples import Samples
@@ -70,15 +71,16 @@ def assess_model(model: Model) -> Assessment:
     )
 
 
-def assess(calibration: Calibration) -> Assessment:
-    """Raises UserError unless an independent fit agrees with the model."""
+def assess(calibration: Calibration, tolerance: float | None = None) -> Assessment:
+    """Raises UserError unless an independent fit agrees, and no error is over `tolerance`."""
     model = calibration.model
     outline = _outline(model)
     if outline.recipe == "ellipsoid":
-        return _assess_ellipsoid(calibration, outline)
+        return _assess_ellipsoid(calibration, outline, tolerance)
     problem = Problem.of(calibration)
     agreement, points = check_fit(model, problem), problem.points
     residuals = points.y - problem.curve.predict(points.x)
+    require_within(tolerance, model, points, residuals)
     uncertainty, held_out = Uncertainty.of(problem), problem.held_out_rmse()
     figures = _figures(points, residuals, problem.freedom, problem.remembered, model)
     figures["held_out_rmse"] = _known(held_out, len(points.outputs))
@@ -110,11 +112,14 @@ def _condition(model: Model) -> float | None:
     return None if "solved" in model.notes else model.statistics().condition()
 
 
-def _assess_ellipsoid(calibration: Calibration, outline: Assessment) -> Assessment:
+def _assess_ellipsoid(
+    calibration: Calibration, outline: Assessment, tolerance: float | None
+) -> Assessment:
     model, radius = calibration.model, outline.parameters["radius"]
     agreement = check_ellipsoid(calibration, radius)
     corrected = Curve.of(model).predict(calibration.rows.x)
     lengths = np.linalg.norm(corrected, axis=1, keepdims=True)
+    require_within(tolerance, model, calibration.rows, lengths - radius)
     on_sphere = corrected * radius / np.maximum(lengths, 1e-300)
     points = replace(calibration.rows, y=on_sphere, outputs=calibration.rows.inputs)
     residuals = on_sphere - corrected

@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from calfit_host.analysis.curve import Curve
-from calfit_host.analysis.folds import REFERENCE_LEVELS
+from calfit_host.analysis.folds import REFERENCE_LEVELS, triangle_of
+from calfit_host.analysis.outliers import SPARE_ROWS, find_outliers
 from calfit_host.analysis.problem import Problem
-from calfit_host.arrays import Floats
+from calfit_host.arrays import Floats, Ints
 from calfit_host.logs.samples import Samples
 from calfit_host.wording import on_lines
 
@@ -17,11 +18,13 @@ _CHANCE = 0.005  # of calling mere noise a curve
 _CURVED_SHARE = 0.1  # of the residuals' variance: any less is not worth another term
 _WILD = 8  # robust standard deviations
 _ROUNDING = 1e-9  # residuals below this share of the span say nothing about the sensor
+_POOR = 0.1  # a fit's RMSE, as a share of the output's standard deviation
+_USELESS = 0.7  # the same; R² is about a half
 _FEW_POINTS = 20
 _REVERSAL = 0.2  # of the span
 _STUDIED_ROWS = 20_000
 _REMEDIES = {
-    "": "Try a higher --degree, other --terms, or --auto.",
+    "": "Try more terms: a higher --degree, or others in --terms.",
     "affine": "Check that each reference was met exactly, or fit with no --recipe.",
     "thermistor": "Check --unit, leave out --beta, or calibrate a narrower range.",
 }
@@ -35,7 +38,12 @@ def cautions_on_rows(problem: Problem, residuals: Floats) -> list[str]:
     for output, name in enumerate(points.outputs):
         misses = residuals[:, output] * (1 if points.weights is None else np.sqrt(points.weights))
         if np.abs(residuals[:, output]).max() > _ROUNDING * np.ptp(points.y[:, output]):
-            cautions += list(_curved(problem, output, misses)) or _wild(points, name, misses)
+            cautions += (
+                _hidden_outliers(problem, output, residuals[:, output])
+                or [*_curved(problem, output, misses)]
+                or _wild(points, name, misses)
+                or _unrelated(points, output, residuals[:, output])
+            )
     return cautions
 
 
@@ -123,9 +131,35 @@ def _wild(points: Samples, name: str, misses: Floats) -> list[str]:
     distances = np.abs(misses - np.median(misses))
     deviation = np.quantile(distances, 0.8) / 1.28  # as for a normal distribution
     lines = points.lines[distances > _WILD * deviation]
-    if not len(lines) or len(points) < 8:
+    return [_far_from_the_fit(name, lines)] if len(lines) and len(points) >= 8 else []
+
+
+def _hidden_outliers(problem: Problem, output: int, residuals: Floats) -> list[str]:
+    """A wild reading pulls the fit so far that its own residual does not stand out."""
+    points, curve = problem.points, problem.curve
+    size = len(curve.basis.terms) + curve.basis.intercept
+    if residuals.std() < _POOR * points.y[:, output].std() or len(points) < size + SPARE_ROWS:
+        return []
+    part = points.take(slice(None, None, len(points) // _STUDIED_ROWS + 1))
+    wild = find_outliers(curve, part)
+    whole, rest = (triangle_of(curve, rows) for rows in (part, part.take(~wild)))
+    before, after = (t.squared_errors(t.solve())[output] / t.weight for t in (whole, rest))
+    if after >= _POOR**2 * before:
+        return []
+    return [_far_from_the_fit(points.outputs[output], part.lines[wild])]
+
+
+def _far_from_the_fit(name: str, lines: Ints) -> str:
+    return (
+        f"Some samples of {name} lie far from the fit ({on_lines(lines)}) and pull it; "
+        "check them, or refit with --robust."
+    )
+
+
+def _unrelated(points: Samples, output: int, residuals: Floats) -> list[str]:
+    if residuals.std() <= _USELESS * points.y[:, output].std():
         return []
     return [
-        f"Some values of {name} lie far from the fit ({on_lines(lines)}) and pull it; "
-        "check them, or refit with --robust."
+        f"The inputs explain little of {points.outputs[output]}. Check -x and -y; "
+        "for three axes with no reference, use --recipe ellipsoid."
     ]

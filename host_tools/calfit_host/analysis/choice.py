@@ -23,6 +23,7 @@ from calfit_host.wording import count_of
 
 _HIGHEST_DEGREE = 6
 _RIDGE_SHARES = (1e-4, 1e-3, 1e-2, 1e-1)  # of the samples' total weight
+_LARGEST_TERM = 1e140  # so that sums of squares stay finite
 _ROUNDING = 1e-22  # as a share of the outputs' variance
 
 
@@ -75,7 +76,12 @@ def choose(settings: Settings, points: Samples) -> Choice:
 def curve_for(settings: Settings, points: Samples, shifted: bool = True) -> Curve:
     basis = settings.new_fit(points.inputs, points.outputs).basis
     middle = (points.x.min(axis=0) + points.x.max(axis=0)) / 2
-    return Curve.unsolved(basis, middle if shifted else None)
+    curve = Curve.unsolved(basis, middle if shifted else None)
+    table = np.hstack([points.x, points.y])
+    ends = points.take(np.append(table.argmin(axis=0), table.argmax(axis=0)))
+    if not np.abs(np.hstack([curve.terms(ends.x), curve.targets(ends.y)])).max() < _LARGEST_TERM:
+        raise CalibrationError("the values are too large for these terms: rescale them")
+    return curve
 
 
 def _degrees(settings: Settings, points: Samples, folds: Folds) -> Iterator[Candidate]:
@@ -84,11 +90,11 @@ def _degrees(settings: Settings, points: Samples, folds: Folds) -> Iterator[Cand
     for degree in [None] if settings.terms is not None else range(1, highest + 1):
         plain = replace(settings, auto=False, degree=degree)
         try:
-            curve = curve_for(plain, points)
+            curve, unshifted = curve_for(plain, points), curve_for(plain, points, shifted=False)
         except CalibrationError:
             if degree in (None, 1):
                 raise
-            return  # more terms than a fit takes
+            return  # more terms, or larger ones, than a fit takes
         size = len(curve.basis.terms) + curve.basis.intercept
         if not folds.can_test(size, len(points.inputs)) or (degree or 1) >= folds.fewest_levels:
             return
@@ -96,7 +102,7 @@ def _degrees(settings: Settings, points: Samples, folds: Folds) -> Iterator[Cand
         triangles = folds.triangles(curve, points)
         if triangles.whole.rank() == triangles.whole.terms:
             yield _tested(label, plain, triangles, Triangle.solve)
-        triangles = folds.triangles(curve_for(plain, points, shifted=False), points)
+        triangles = folds.triangles(unshifted, points)
         for share in _RIDGE_SHARES:
             ridge = float(f"{share * triangles.whole.weight:.1g}")
             solve = partial(_solve_ridge, ridge=ridge)

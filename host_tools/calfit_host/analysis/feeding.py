@@ -8,11 +8,14 @@ import numpy as np
 from calfit import Fit
 from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.settings import Settings
+from calfit_host.arrays import Ints
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 from calfit_host.progress import progress_bar
 from calfit_host.wording import on_lines
 
+_ROBUST_RUN = 20  # readings
+_SWAPPED_RATIO = 4
 _REJECTED = {
     "adc": "clipped at a rail of the ADC",
     "rp2040-adc": "clipped at a rail of the ADC",
@@ -39,17 +42,38 @@ def prepared(settings: Settings, samples: Samples) -> Samples:
             "negative number; check the columns and the terms"
         )
     samples = samples.without(~defined, "where a term has no value, as log(0) has none")
-    if settings.recipe == "load-cell" and not settings.forget and _takes_turns(samples):
-        order = np.lexsort([*samples.x.T[1:], samples.y[:, 0]])
-        return samples.take(order).noting("Put the readings at each weight together.")
+    if settings.recipe == "load-cell":
+        _require_readings_first(samples)
+        if not settings.forget:
+            return _gathered(samples, settings.band or 1)
     return samples
 
 
-def _takes_turns(samples: Samples) -> bool:
-    """The load-cell recipe pools readings that follow one another, and these hardly do."""
-    weights = samples.y[:, 0]
-    runs = 1 + np.count_nonzero(np.diff(weights))
-    return bool(5 * len(np.unique(weights)) <= len(weights) < 3 * runs)
+def _require_readings_first(samples: Samples) -> None:
+    """Weights and temperatures recur from row to row, and a bridge's counts hardly do."""
+    names = (*samples.inputs, *samples.outputs)
+    levels = [len(np.unique(column)) for column in (*samples.x.T, *samples.y.T)]
+    if levels[-1] > len(samples) / 2 and 1 < levels[0] <= levels[-1] / _SWAPPED_RATIO:
+        raise UserError(
+            f"{samples.source}: the reading, {names[0]}, has {levels[0]} values and the weight, "
+            f"{names[-1]}, has {levels[-1]}, so they look swapped; give the counts with -x and "
+            "the weight with -y"
+        )
+
+
+def _gathered(samples: Samples, band: float) -> Samples:
+    """The recipe pools readings that follow one another, and a short run cannot outvote a spike."""
+    runs = _run_lengths(samples, band)
+    ordered = samples.take(np.lexsort([*samples.x.T[1:], samples.y[:, 0]]))
+    if runs.min() < _ROBUST_RUN and len(_run_lengths(ordered, band)) < len(runs):
+        return ordered.noting("Put the readings at each weight together.")
+    return samples
+
+
+def _run_lengths(samples: Samples, band: float) -> Ints:
+    moved = (np.abs(np.diff(samples.x[:, 1:], axis=0)) > band).any(axis=1)
+    ends = np.flatnonzero(moved | (np.diff(samples.y[:, 0]) != 0))
+    return np.diff([-1, *ends, len(samples) - 1])
 
 
 def feed(fit: Fit, samples: Samples) -> Samples:

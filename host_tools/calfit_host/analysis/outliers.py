@@ -11,6 +11,8 @@ from calfit_host.arrays import Floats, Mask
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 
+SPARE_ROWS = 4  # beyond the number of coefficients, to tell an outlier at all
+
 _TRUSTED_SHARE = 0.8  # so up to a fifth of the rows may be wild
 _STARTS = 100
 _SEARCHED_ROWS = 1000
@@ -20,10 +22,10 @@ _FALSE_ALARM = 0.01  # the chance of dropping any row of a log with only normal 
 def find_outliers(curve: Curve, samples: Samples) -> Mask:
     """Starts from a least-trimmed-squares fit, then takes back every row that it can explain."""
     size = len(curve.basis.terms) + curve.basis.intercept
-    if len(samples) < size + 4:
+    if len(samples) < size + SPARE_ROWS:
         raise UserError(
-            f"--robust needs at least {size + 4} rows to tell outliers from {size} coefficients; "
-            "add samples, or leave it out"
+            f"--robust needs at least {size + SPARE_ROWS} rows to tell outliers from {size} "
+            "coefficients; add samples, or leave it out"
         )
     start = _trimmed_fit(curve, samples.take(slice(None, None, len(samples) // _SEARCHED_ROWS + 1)))
     misses = np.vstack([_misses(curve, samples.take(rows), start) for rows in blocks(len(samples))])

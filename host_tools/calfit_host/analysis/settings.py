@@ -1,5 +1,6 @@
 """What the user asks of a fit, and which of those wishes go together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,7 +11,7 @@ _METHODS = ("auto", "lasso", "pcr", "min_norm")
 _FIELD_USE = ("no_intercept", "forget", "ridge", "prior")
 _ALLOWED: dict[str | None, tuple[str, ...]] = {
     None: ("degree", "terms", "robust", *_METHODS, *_FIELD_USE),
-    "load-cell": ("degree", "band", "auto", *_FIELD_USE),
+    "load-cell": ("degree", "band", "auto", "robust", *_FIELD_USE),
     "adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
     "rp2040-adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
     "thermistor": ("unit", "beta", "robust", *_FIELD_USE),
@@ -74,7 +75,7 @@ class Settings:
     def has_output(self) -> bool:
         return self.recipe != "ellipsoid"
 
-    def new_fit(self, inputs: tuple[str, ...], outputs: tuple[str, ...], **options: Any) -> Fit:
+    def new_fit(self, inputs: Sequence[str], outputs: Sequence[str], **options: Any) -> Fit:
         """`options` are the library's own, such as `ranges`."""
         options |= {name: value for name, value in self.given().items() if name not in _HOST_ONLY}
         if self.no_intercept:

@@ -2,15 +2,15 @@
 
 import argparse
 import json
-from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from calfit import Fit, recipes, saving, storage
+from calfit import CalibrationError, Fit, saving, storage
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
+from calfit_host.commands import model_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
@@ -37,29 +37,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     logs.add_arguments(parser)
 
-    add = parser.add_argument_group("the model").add_argument
-    add("--degree", metavar="N", type=_count, help="of the polynomial; with --auto, the highest")
-    add("--no-intercept", action="store_true", help="pass through zero")
-    add("--terms", help="such as 'x + x^2 + log(t) + hinge(x,512)', or 'log(y) ~ x'")
+    model_options.add_arguments(parser)
+
+    add = parser.add_argument_group("solving").add_argument
     add("--forget", metavar="F", type=finite, help="fade older rows by F a row, such as 0.999")
     add("--ridge", metavar="A", type=finite, help="penalise the slopes of standardised terms")
     add("--prior", metavar="FILE", help="with --ridge, pull towards this calibration")
-
-    add = parser.add_argument_group("recipes").add_argument
-    add("--recipe", choices=recipes.RECIPES, help="a ready model for a kind of sensor")
-    add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
-    add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
-    add("--bits", metavar="N", type=_count, help="adc, rp2040-adc: a reading's width (default: 12)")
-    add("--band", metavar="T", type=finite, help="load-cell: degrees that one point may span")
     add("--radius", metavar="R", type=finite, help="ellipsoid: the true size of the field")
+    add("--tolerance", metavar="T", type=finite, help="refuse the fit if any error is larger")
 
     add = parser.add_argument_group("choosing the model").add_argument
-    add("--auto", action="store_true", help="choose degree and ridge by cross-validation")
+    add("--auto", action="store_true", help="choose ridge, and degree up to --degree or 6")
     add("--lasso", action="store_true", help="keep only the terms that earn their place")
     add(
         "--pcr",
         metavar="N",
-        type=_count,
+        type=model_options.count,
         nargs="?",
         const=True,
         default=False,
@@ -73,10 +66,11 @@ def run(args: argparse.Namespace) -> int:
     from calfit_host.analysis.assessment import assess
     from calfit_host.output.summary import as_json, summary
 
-    settings = _settings(args)
+    prior = calibrations.load_file(args.prior) if args.prior else None
+    settings = model_options.settings_from(args, prior=prior)
     _check_destinations(args, settings)
     calibration = _calibrate(args, settings)
-    assessment = assess(calibration)
+    assessment = assess(calibration, args.tolerance)
     board = _verify_on_board(args, calibration) if args.port or args.save else None
     named = f"{board.name} (id {board.id})" if board else None
 
@@ -96,12 +90,6 @@ def run(args: argparse.Namespace) -> int:
     ):
         print(f"Saved {place}")
     return 0
-
-
-def _settings(args: argparse.Namespace) -> Settings:
-    given = {field.name: getattr(args, field.name) for field in fields(Settings)}
-    given["prior"] = calibrations.load_file(args.prior) if args.prior else None
-    return Settings(**given)
 
 
 def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
@@ -124,7 +112,11 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
     if not session_log.is_session_log(source):
         samples = logs.samples_from(args, source, has_output=settings.has_output)
         del source  # its text is larger than the samples
-        calibration = calibrate(samples, settings)
+        try:
+            calibration = calibrate(samples, settings)
+        except CalibrationError as error:  # the cause may be a choice that the user has not seen
+            chosen = [note for note in samples.notes if note.startswith("Chose")]
+            raise UserError(". ".join([str(error), *chosen])) from None
         if logs.given_options(args):
             calibration.model.notes["log_options"] = logs.options_note(args)
         return calibration
@@ -146,9 +138,3 @@ def _verify_on_board(args: argparse.Namespace, calibration: "Calibration") -> Bo
         if args.save:
             calibrations.store_as_made(board, args.save, model)
     return board
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or len(text) > 3 or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 999")
-    return int(text)

@@ -10,10 +10,12 @@ from pathlib import Path
 from calfit import CalibrationError, Fit, Model
 from calfit.bench.accuracy import residuals
 from calfit.bench.log import equations, listed
+from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.bench import Bench, PointError, require_spare_reference
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
+from calfit_host.commands import model_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
@@ -28,8 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     name = calibrations.name_argument
     add("--name", "--save", type=name, default="sensor", help="to save under (default: sensor)")
-    add("--degree", metavar="N", type=int, default=1, help="of the polynomial (default: 1)")
-    add("--terms", help="in place of a polynomial, such as 'raw + log(raw)'")
     add("--outputs", metavar="NAMES", default="value", help="what is measured: grams, or x,y,z")
     add("--noise", metavar="N", type=finite, default=0, help="how far a steady reading may wander")
     log = parser.add_mutually_exclusive_group().add_argument
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="results.csv",
         help="with --references, add a row for the board here (default: results.csv)",
     )
+    model_options.add_arguments(parser)
 
 
 def _numbers(text: str) -> list[list[float]]:
@@ -56,12 +57,13 @@ def _numbers(text: str) -> list[list[float]]:
 
 
 def run(args: argparse.Namespace) -> int:
+    settings = _settings(args)
     if args.references:
         results.prepare(args.results)
     with connect_to_library(args.port) as board:
         if args.references:
-            return _on_the_line(board, args)
-        bench = _set_up(board, args)
+            return _on_the_line(board, args, settings)
+        bench = _set_up(board, args, settings)
         try:
             _save(bench, _converse(bench, args.tolerance))
         except BaseException:
@@ -70,16 +72,27 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _set_up(board: Board, args: argparse.Namespace) -> Bench:
+def _settings(args: argparse.Namespace) -> Settings:
+    if args.recipe == "ellipsoid":
+        raise UserError(
+            "an ellipsoid has no references to type: run the script magnetometer.py with "
+            "`mpremote run`, or log the readings for `calfit fit`"
+        )
+    reads_u16 = args.adc and args.recipe in ("adc", "rp2040-adc")
+    return model_options.settings_from(args, bits=args.bits or (16 if reads_u16 else None))
+
+
+def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench:
     source = sensor.Sensor(board, args, args.noise)
     if args.resume:
         path, session = args.resume, session_log.read(read_source(args.resume), allow_empty=True)
         fit = Fit.from_bytes(session.empty_fit)
-        if session.board_id != board.id or len(fit.basis.inputs) != source.axes or fit.recipe:
+        same_sensor = len(fit.basis.inputs) == source.axes and fit.recipe != "ellipsoid"
+        if session.board_id != board.id or not same_sensor:
             raise UserError(f"{path} is of another board or sensor: start a new session")
     else:
-        inputs = "raw" if source.axes == 1 else [f"raw{n + 1}" for n in range(source.axes)]
-        fit = Fit(inputs, args.outputs.split(","), args.degree, terms=args.terms)
+        inputs = ["raw"] if source.axes == 1 else [f"raw{n + 1}" for n in range(source.axes)]
+        fit = settings.new_fit(inputs, args.outputs.split(","))
         session = session_log.Session(args.name, board.id, fit.to_bytes(), records=0)
         paths = (Path(f"{args.name}-{board.id}-{number}.log") for number in count(1))
         path = args.log or next(path for path in paths if not path.exists())
@@ -115,12 +128,12 @@ def _converse(bench: Bench, tolerance: float | None) -> Model:
             _show_points(bench)
 
 
-def _on_the_line(board: Board, args: argparse.Namespace) -> int:
+def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> int:
     """Ask for each of --references, save on a pass, and record the outcome either way."""
     row = {"board": board.id, "name": args.name, "tolerance": args.tolerance}
     bench = None
     try:
-        bench = _set_up(board, args)
+        bench = _set_up(board, args, settings)
         row |= {"name": bench.session.name, "log": str(bench.path)}
         for reference in args.references[len(bench.session.points) :]:
             _ask(f"Apply {listed(reference)} and press Enter. ")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from calfit import storage
 from calfit_host.errors import UserError
 from calfit_host.logs.limits import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES, require_within
 
@@ -57,6 +58,8 @@ def read_source(path: str | Path) -> Source:
         with Path(path).open("rb") as file:
             stored = file.read(MAX_BYTES + 1)
     require_within(len(stored), MAX_BYTES, "bytes", name)
+    if stored.startswith(storage.MAGIC):
+        raise UserError(f"{name} is a calibration, where a log is wanted; `calfit show` prints it")
     data = _gunzip(stored, name) if stored.startswith(_GZIP_MAGIC) else stored
     return Source(name, hashlib.sha256(stored).hexdigest(), data)
 

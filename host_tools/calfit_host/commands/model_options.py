@@ -1,0 +1,34 @@
+"""The options that say which model to fit, shared by `fit` and `session`."""
+
+import argparse
+from dataclasses import fields
+from typing import Any
+
+from calfit import recipes
+from calfit_host.analysis.settings import Settings
+from calfit_host.logs.options import finite
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add("--degree", metavar="N", type=count, help="of the polynomial (default: 1, or the recipe's)")
+    add("--terms", help="such as 'x + x^2 + log(t) + hinge(x,512)', or 'log(y) ~ x'")
+    add("--no-intercept", action="store_true", help="pass through zero")
+    add("--recipe", choices=recipes.RECIPES, help="a ready model for a kind of sensor")
+    add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
+    add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
+    add("--bits", metavar="N", type=count, help="adc, rp2040-adc: a reading's width (default: 12)")
+    add("--band", metavar="T", type=finite, help="load-cell: degrees that one point may span")
+
+
+def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:
+    given = {
+        field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args
+    }
+    return Settings(**given | overruled)
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 3 or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 999")
+    return int(text)
