@@ -133,6 +133,17 @@ def test_three_16_bit_columns_take_under_ten_bytes_a_row_both_ways(relay):
     assert (traffic[1] - traffic[0]) / 5000 < 10
 
 
+def test_waiting_for_a_long_call_leaves_room_in_the_board_s_input_for_ctrl_c(relay):
+    (relay.flash / "slow.py").write_text("import time\ndef read():\n time.sleep(2)\n return 1\n")
+    with connect_to_library(relay.port) as board:
+        traffic = []
+        for module, function in (("simulated", "read"), ("simulated", "read"), ("slow", "read")):
+            before = relay.to_board.carried
+            board.call("sensing.attach", None, module, function, {})
+            traffic.append(relay.to_board.carried - before)
+    assert traffic[2] - traffic[1] < 50  # three repeats or so
+
+
 def test_24_bit_counts_arrive_exactly_at_both_ends_of_their_range():
     rng = np.random.default_rng(3)
     x = np.column_stack([rng.integers(-(2**23), 2**23, 50), rng.integers(0, 2**24, 50)])

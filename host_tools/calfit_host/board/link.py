@@ -74,10 +74,11 @@ class Link:
         message = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
         if data is not None:
             message += b"\n" + data
-        *parts, last = (message[at : at + PAYLOAD] for at in range(0, len(message), PAYLOAD))
-        for part in parts:
-            self._exchange(True, part, FRAME_PATIENCE_S)
-        more, reply = self._exchange(False, last, CALL_PATIENCE_S)
+        for at in range(0, len(message), PAYLOAD):
+            self._exchange(True, message[at : at + PAYLOAD], FRAME_PATIENCE_S)
+        # This frame is repeated while the board works. Full ones would fill a Pico's input
+        # buffer, and then Ctrl-C could not reach it.
+        more, reply = self._exchange(False, b"", CALL_PATIENCE_S)
         while more:
             more, part = self._exchange(False, b"", FRAME_PATIENCE_S)
             reply += part
