@@ -1,6 +1,7 @@
 """The `calfit` command: picks a subcommand, runs it, and turns errors into one line."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -40,6 +41,8 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The matrices are small. On a busy machine, BLAS threads wait on each other for far longer.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = build_parser(words[0] if words else None).parse_args(words)

@@ -52,9 +52,9 @@ def test_typed_references_give_a_verified_calibration_on_the_board():
     assert np.ravel(x) == pytest.approx([81500, 123496, 291400], abs=15)  # settled, not creeping
     slope, intercept = np.polyfit(np.ravel(x), np.ravel(y), 1)
     assert stored().coefficients()[0] == pytest.approx([intercept, slope], rel=1e-12)
-    shown_residuals = re.findall(r"residual (\S+)", shown)[-3:]
-    residuals = slope * np.ravel(x) + intercept - np.ravel(y)
-    assert list(map(float, shown_residuals)) == pytest.approx(residuals, rel=1e-3)
+    shown_errors = re.findall(r"error (\S+)", shown)[-3:]
+    errors = slope * np.ravel(x) + intercept - np.ravel(y)
+    assert list(map(float, shown_errors)) == pytest.approx(errors, rel=1e-3)
     assert "PASS, bit for bit" in calfit("verify", "sensor", "a.log", "--port", "sim").output
 
 

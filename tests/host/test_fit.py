@@ -163,6 +163,13 @@ def test_a_load_cell_s_swapped_columns_are_refused(write_log, scale, x, y, words
     assert words in calfit(*fit).refusal
 
 
+def test_a_load_cell_that_forgets_may_miss_its_old_points(fitted, write_log):
+    grams = np.tile([0.0, 100], 40)
+    counts = 40 * grams + np.repeat([5000, 6000], 40)
+    result = fitted(write_log(counts=counts, grams=grams), "--recipe", "load-cell", "--forget", 0.7)
+    assert result["zero_counts"] == approx(6000, abs=0.1)
+
+
 def test_a_tolerance_holds_for_any_fit(write_log):
     log = write_log(x=[0, 1, 2], y=[0, 4, 2])  # the line 1 + x misses by 2
     assert calfit("fit", log, "--tolerance", 2.01).code == 0
@@ -254,6 +261,11 @@ def test_trouble_is_said_in_plain_words(fitted, write_log, noise, words):
     (warning,) = fitted(log, *options)["warnings"]
     assert words in warning
     assert "Warning: " + warning[:40] in calfit("fit", log, *options).output
+
+
+def test_a_fit_that_forgets_calls_no_sound_sample_wild(fitted, write_log, noise):
+    x = noise(0, 1, 800)
+    assert fitted(write_log(x=x, y=x + noise(0, 0.1, 800)), "--forget", 0.9)["warnings"] == []
 
 
 def test_a_sound_log_gets_no_warning(fitted, write_log, noise):

@@ -8,7 +8,7 @@ if False:
     from calfit import Model
 
 
-def residuals(model: "Model", x: "Sequence[float]", y: "Sequence[float]") -> list[float]:
+def errors_at(model: "Model", x: "Sequence[float]", y: "Sequence[float]") -> list[float]:
     """Prediction minus reference, and infinite where the model has no value."""
     out = array("d", bytes(8 * len(y)))
     if not model.predict_into(x, out):

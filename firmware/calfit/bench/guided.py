@@ -3,7 +3,7 @@
 import time
 
 from calfit import CalibrationError, Fit, Model, named
-from calfit.bench.accuracy import default_tolerance, residuals
+from calfit.bench.accuracy import default_tolerance, errors_at
 from calfit.bench.log import Log, equations, listed
 from calfit.bench.steady import Sensor, as_tuple
 
@@ -82,7 +82,7 @@ def _require_within(tolerance: float | None, model: Model, points: "list[tuple[A
         tolerance = default_tolerance([y for _, y in points])
     worst = 0.0
     for x, y in points:
-        errors = residuals(model, x, y)
+        errors = errors_at(model, x, y)
         print("At", listed(y), "the error is", ", ".join(f"{error:+.3g}" for error in errors))
         worst = max(worst, max(map(abs, errors)))
     if worst > tolerance:

@@ -1,6 +1,7 @@
 """What a careful reader of the residuals would point out, in plain words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -35,6 +36,8 @@ def cautions_on_rows(problem: Problem, residuals: Floats) -> list[str]:
     cautions = list(_correlated(points))
     if problem.freedom <= 0:
         return [*cautions, "No samples are to spare, so the errors are unknown: add more."]
+    if "forgetting" in problem.curve.basis.options:
+        return cautions  # it is meant to miss its old samples
     for output, name in enumerate(points.outputs):
         misses = residuals[:, output] * (1 if points.weights is None else np.sqrt(points.weights))
         if np.abs(residuals[:, output]).max() > _ROUNDING * np.ptp(points.y[:, output]):
@@ -144,9 +147,11 @@ def _hidden_outliers(problem: Problem, output: int, residuals: Floats) -> list[s
     wild = find_outliers(curve, part)
     whole, rest = (triangle_of(curve, rows) for rows in (part, part.take(~wild)))
     before, after = (t.squared_errors(t.solve())[output] / t.weight for t in (whole, rest))
-    if after >= _POOR**2 * before:
-        return []
-    return [_far_from_the_fit(points.outputs[output], part.lines[wild])]
+    sound = replace(curve, coefficients=rest.solve())
+    misses = (sound.targets(part.y) - sound.predict_targets(part.x))[:, output]
+    lines = part.lines[wild & (misses**2 > before)]
+    found = after < _POOR**2 * before and len(lines)
+    return [_far_from_the_fit(points.outputs[output], lines)] if found else []
 
 
 def _far_from_the_fit(name: str, lines: Ints) -> str:

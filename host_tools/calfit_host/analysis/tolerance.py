@@ -12,13 +12,10 @@ from calfit_host.logs.samples import Samples
 def require_within(
     tolerance: float | None, model: Model, points: Samples, residuals: Floats
 ) -> None:
-    """A load cell is nearly straight and its points are pooled, so it has the sessions' default."""
     advice = "check that row, or the model"
     if tolerance is None:
-        if model.basis.fields["recipe"] != "load-cell":
+        if not _has_default(model):
             return
-        if len(points) <= len(model.terms()) or not np.ptp(points.y):
-            return  # as when one field point moves a prior
         tolerance = default_tolerance([points.y.min(axis=0), points.y.max(axis=0)])
         order = ", and that -x names the counts first" if len(points.inputs) > 1 else ""
         advice = f"check the weights{order}, or allow more with --tolerance"
@@ -28,3 +25,9 @@ def require_within(
             f"{points.source}, line {points.lines[errors.argmax()]}: an error of "
             f"{errors.max():.4g} is over the tolerance, {tolerance:.4g}; {advice}"
         )
+
+
+def _has_default(model: Model) -> bool:
+    """A load cell's pooled points lie close to its curve, unless it forgets or has a prior."""
+    in_the_field = {"forgetting", "prior"} & set(model.basis.options)
+    return model.basis.fields["recipe"] == "load-cell" and not in_the_field

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from calfit import CalibrationError, Fit, Model
-from calfit.bench.accuracy import default_tolerance, residuals
+from calfit.bench.accuracy import default_tolerance, errors_at
 from calfit.bench.log import Log
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board
@@ -56,7 +56,7 @@ class Bench:
             return str(error)
 
     def worst_error(self, model: Model) -> float:
-        return max(abs(e) for x, y, _ in self.session.points for e in residuals(model, x, y))
+        return max(abs(e) for x, y, _ in self.session.points for e in errors_at(model, x, y))
 
     def require_within(self, tolerance: float | None, model: Model) -> None:
         references = [point.y for point in self.session.points]

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from calfit import CalibrationError, Fit, Model
-from calfit.bench.accuracy import residuals
+from calfit.bench.accuracy import errors_at
 from calfit.bench.log import equations, listed
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, sensor
@@ -178,9 +178,9 @@ def _reference(typed: str, outputs: int) -> list[float]:
 def _show_points(bench: Bench) -> None:
     fit = bench.running_fit()
     for number, (x, y, _) in enumerate(bench.session.points, 1):
-        errors = [] if isinstance(fit, str) else [f"{e:+.4g}" for e in residuals(fit, x, y)]
-        residual = f"   residual {', '.join(errors)}" if errors else ""
-        print(f"  {number:3}  {listed(x):>12} -> {listed(y):<10}{residual}".rstrip())
+        errors = [] if isinstance(fit, str) else [f"{e:+.4g}" for e in errors_at(fit, x, y)]
+        error = f"   error {', '.join(errors)}" if errors else ""
+        print(f"  {number:3}  {listed(x):>12} -> {listed(y):<10}{error}".rstrip())
     for line in [f"No fit yet: {fit}"] if isinstance(fit, str) else equations(fit):
         print(f"  {line}")
 
