@@ -92,6 +92,7 @@ class Record:
         # The same with rows weighted into the output's own units, then the sums of [1, y].
         self.unit_sums = take(triangle + 3 if basis.transform else 0)
         self.penalties = take(terms if "ridge" in basis.options else 0)
+        self.spreads = take(terms if "prior" in basis.options else 0)  # the prior's variances
         self.coefficients = [take(terms + basis.intercept) for _ in range(outputs)]
         self.cells = range(self.origins.start, self.coefficients[-1].stop)
 

@@ -13,10 +13,8 @@ def check(do: "Program", fit: "Fit", record: "Record") -> None:
     basis = fit.basis
     size = len(basis.terms) + basis.intercept
     do.require(record.samples, do.memory.constant(1 if record.penalties else size), TOO_FEW_SAMPLES)
-    # An earlier calibration, or the zero that a lone term goes through, supplies what is missing.
-    if "prior" in basis.options or size == 1:
-        return
-    for column in range(len(record.low)):
+    # An earlier calibration, or the zero that a lone term goes through, supplies a second point.
+    for column in range(len(record.low) if size > 1 and not record.spreads else 0):
         if column >= len(basis.inputs) or formula.uses(basis, column):
             do("subtract", do.flag, record.high[column], record.low[column])
             with do.unless(do.flag):

@@ -1,15 +1,15 @@
 """The forgetting factor, and the check that a stuck input has not erased what the fit knew."""
 
+from calfit.kernel import ZERO
 from calfit.kernel.program import Program
 from calfit.refusals import STUCK
+from calfit.spread import STILL, covariances, variances
 
 if False:
     from calfit.basis import Record
     from calfit.fit import Fit
 
-# Noise on a stuck input would be fitted as if it were signal. So each first-order term must
-# still have a standard deviation of this fraction of its whole range.
-_LEAST_SPREAD = 1 / 64
+_EXPLAINED = 1023 / 1024
 
 
 class Drift:
@@ -25,22 +25,27 @@ class Drift:
         do("widen", self.low, terms, self.high)
 
     def check(self, do: Program, frozen: "Record") -> None:
-        least = do.memory.take(len(self.low))
+        """Noise on a stuck input would be fitted as if it were signal. So each first-order term
+        must still vary over a share of its whole range, unless it explains the output so well
+        that it cannot be noise, as when a spike or a trend is all that widened that range.
+        """
+        terms, spread = self._fit.basis.terms, variances(do, frozen)
+        output = len(terms) + 1
+        shared = covariances(do, frozen, [(at, output) for at in range(1, output)])
+        least = do.memory.take(len(terms))
+        still, explained = do.memory.constant(STILL), do.memory.constant(_EXPLAINED)
         do("subtract", least, self.high, self.low)
-        do("multiply", least, least, do.memory.constant(_LEAST_SPREAD))
+        do("multiply", least, least, still)
         do("multiply", least, least, least)
-        spread = variances(do, frozen, len(least))
-        for at, term in enumerate(self._fit.basis.terms):
-            if len(set(term)) == 1 and term[1:] not in self._fit.basis.terms:
-                do.require(spread[at], least[at], STUCK + at)
-
-
-def variances(do: Program, record: "Record", count: int) -> range:
-    """Of the first `count` terms, over the weighted samples."""
-    result = do.memory.take(count)
-    total = record.sums[0]
-    for at, cell in enumerate(result, 1):
-        do("divide", do.flag, record.sums[at], total)
-        do("divide", cell, record.row(at)[0], total)
-        do("subtract_product", cell, do.flag, do.flag)
-    return result
+        for at, term in enumerate(terms):
+            if len(set(term)) == 1 and term[1:] not in terms:
+                do("step", do.flag, spread[at], least[at])
+                with do.unless(do.flag):
+                    excess = shared[at]  # of the squared correlation, times both variances
+                    do("multiply", excess, excess, excess)
+                    do("multiply", do.flag, spread[at], spread[output - 1])
+                    do("subtract_product", excess, do.flag, explained)
+                    do("min", excess, excess, do.flag)  # rounding can make a variance negative
+                    do("max", excess, excess, ZERO)
+                    with do.unless(excess):
+                        do("halt", STUCK + at)

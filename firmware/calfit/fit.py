@@ -123,7 +123,7 @@ class Fit:
     def unsolved_model(self) -> "Model":
         """A model with the sums so far and zero coefficients, to inspect or to fill in."""
         model = Fit.new_model(self)
-        self._freeze(None, None)
+        self._refresh()
         self._publish(model.view, None)
         for cells in model.record.coefficients:
             model.memory.write(cells, [0] * len(cells))
@@ -191,10 +191,10 @@ class Fit:
         self.forget, self.ridge = memory.take(2)
         needed = 0 if "ridge" in basis.options else self._references_needed()
         self.references = self._drift = self._tiers = None
-        if needed > 2:
+        if needed > 2 * basis.intercept:  # the check for a constant output makes sure of two
             from calfit.references import References
 
-            self.references = References(memory, needed)
+            self.references = References(memory, needed, not basis.intercept)
         if "forgetting" in basis.options:
             from calfit.drift import Drift
 
@@ -204,7 +204,7 @@ class Fit:
 
             self._tiers = Tiers(memory, self.live)
         self._reserve()
-        self._state = range(self.live.cells.start, len(memory.cells))  # what a file holds
+        self._state = range(self.live.cells.start, memory.used)  # what a file holds
 
         # The root of the weight, if samples have one. Otherwise the first sum counts them.
         self._weight = memory.constant(1) if self.weighted else self._own_weight()
@@ -253,7 +253,6 @@ class Fit:
         do.bind()((forget, ridge), None)
 
     def _references_needed(self) -> int:
-        """Two are implied by the check for a constant output."""
         basis = self.basis
         return len(basis.terms) + basis.intercept if len(basis.inputs) == 1 else 0
 
@@ -330,8 +329,13 @@ class Fit:
         from calfit.checks import check
 
         check(do, self, frozen)
-        if self._drift and "prior" not in self.basis.options:
+        if self._drift and not frozen.spreads:
             self._drift.check(do, frozen)
+
+    def _refresh(self) -> None:
+        """Copy the sums, unless that would upset a solve which this call has interrupted."""
+        if not self._solving[0]:
+            self._freeze(None, None)
 
     def _reject(self, status: int) -> bool:
         self.rejection = status

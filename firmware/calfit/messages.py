@@ -21,10 +21,11 @@ def explain(fit: "Fit", status: int) -> str:
     if reason == refusals.DEPENDENT:
         return (
             f"the term '{terms[index]}' depends on the terms before it, in these samples:"
-            " drop it, add samples that vary it on its own, or use ridge"
+            " drop it, or add samples that vary it on its own"
         )
     if reason == refusals.TOO_FEW_DIGITS:
-        hint = "" if "ranged" in basis.options else "declare the inputs' ranges, "
+        could_help = basis.shifted and "ranged" not in basis.options
+        hint = "declare the inputs' ranges, " if could_help else ""
         return (
             f"the term '{terms[index]}' is so close to the terms before it that too few digits"
             f" can be trusted: {hint}drop it, or spread the samples more widely"
@@ -36,6 +37,8 @@ def explain(fit: "Fit", status: int) -> str:
             text += f". {fit.rejected} were rejected"
         if fit.rejection in _REJECTIONS:
             text += ", the last for " + _REJECTIONS[fit.rejection]
+        elif fit.rejected and not fit.rejection:
+            text += " by add_many, which takes two flat arrays, lists or tuples with equal rows"
         return text
     if reason == refusals.CONSTANT:
         if index < len(basis.inputs):
@@ -46,13 +49,14 @@ def explain(fit: "Fit", status: int) -> str:
         return (
             f"too few distinct reference values of '{', '.join(basis.outputs)}':"
             f" {fit.references.count()}, where {', '.join(terms)} need"
-            f" {len(fit.references.seen)}. Repeated readings do not count: add other references,"
-            " or use fewer terms"
+            f" {fit.references.needed}{'' if basis.intercept else ' besides zero'}."
+            " Repeated readings do not count: add other references, or use fewer terms"
         )
     if reason == refusals.STUCK:
         return (
             f"the term '{terms[index + basis.intercept]}' has barely moved in the samples that are"
-            " still remembered: keep the last model until it does"
+            " still remembered: keep the last model until it does, or if a spike has widened its"
+            " range, gate the input and start a new fit"
         )
     if reason == refusals.BUSY:
         return "this fit is being solved already, by the code that was interrupted"

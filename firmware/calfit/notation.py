@@ -16,8 +16,8 @@ _SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
 
 
 def canonical(text: str, inputs: list[str], outputs: list[str], intercept: bool) -> str:
-    if len(text) > _MAX_LENGTH:
-        raise CalibrationError(f"the terms may take {_MAX_LENGTH} characters")
+    if not isinstance(text, str) or len(text) > _MAX_LENGTH:
+        raise CalibrationError(f"the terms must be one text, of up to {_MAX_LENGTH} characters")
     parts = _split(text, "~")
     if len(parts) > 2:
         raise CalibrationError("the terms hold more than one '~'")
@@ -72,8 +72,9 @@ def _factors(text: str, inputs: list[str]) -> list[str]:
 def _variable(text: str, inputs: list[str]) -> str:
     if text in inputs:
         return _input(text, inputs)
-    if text.startswith("1/"):
-        return "1/" + _input(text[2:], inputs)
+    one, _, divisor = text.partition("/")
+    if divisor and one.strip(_SPACE) == "1":
+        return "1/" + _input(divisor, inputs)
     function, _, rest = text.partition("(")
     function, inside = function.strip(_SPACE), rest[:-1].strip(_SPACE)
     name, _, number = inside.rpartition("/" if function == "log" else ",")
@@ -117,9 +118,10 @@ def _transform(text: str, outputs: list[str]) -> str:
         return ""
     if len(outputs) > 1:
         raise CalibrationError("a transform of the output needs a fit with one output")
+    text = text.replace(" ", "")
     for opening in "(/":
-        text = text.replace(opening + outputs[0], opening + "y")
-    text = text.replace(" ", "").replace("+-", "-")
+        text = text.replace(opening + outputs[0].replace(" ", ""), opening + "y")
+    text = text.replace("+-", "-")
     if text[:5] in ("1/(y+", "1/(y-") and text[-1] == ")" and _is_decimal("-" + text[5:-1]):
         return text
     if text not in ("log(y)", "1/y"):

@@ -7,10 +7,13 @@ from calfit.kernel.program import Memory, Program
 class References:
     """Remembers references until it has seen `needed` distinct ones, and then costs nothing."""
 
-    def __init__(self, memory: Memory, needed: int) -> None:
-        self._memory = memory
-        self.seen = memory.take(needed)
-        self._filled = memory.take(needed)
+    def __init__(self, memory: Memory, needed: int, through_zero: bool) -> None:
+        """A fit through zero has seen that reference already, and learns nothing from it."""
+        self._memory, self._given = memory, int(through_zero)
+        self.needed = needed
+        self.seen = memory.take(needed + self._given)
+        self._filled = memory.take(len(self.seen))
+        memory.write(self._filled[-1], self._given)
 
     def note(self, do: Program, y: range) -> None:
         below, above = do.memory.take(len(self.seen)), do.memory.take(len(self.seen))
@@ -36,7 +39,7 @@ class References:
             do("halt", status)
 
     def count(self) -> int:
-        return int(sum(self._memory.read(self._frozen, "B")))
+        return int(sum(self._memory.read(self._frozen, "B"))) - self._given
 
 
 def _fingerprint(do: Program, y: range) -> int:

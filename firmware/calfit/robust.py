@@ -31,21 +31,28 @@ class RobustMean:
 
     def __init__(self, memory: Memory) -> None:
         self._chunks = memory.take(2 * _CHUNK)
-        self._burst = memory.take(5)
+        self._burst = memory.take(6)
         self._counts = self._burst[:2]
-        self._total, self._weight, self.readings = self._burst[2:]
+        self._total, self._weight, self._fence, self.readings = self._burst[2:]
         self.dropped = memory.take(1)[0]
-        self._work = range(0)
         self._padding = power_of_two(memory, _PADDING)
         once = Program(memory)
         self._clear(once)
         once.bind()(None, None)
 
+    def prepare(self, memory: Memory) -> None:
+        """Take the scratch cells, which need not be remembered."""
+        self._work, self._mask, self._positions = (memory.take(_CHUNK) for _ in range(3))
+        self._cells = memory.take(8)
+        memory.write(self._positions, list(range(1, _CHUNK + 1)))
+
     def add(self, do: Program, reading: int) -> None:
         do("add", self.readings, self.readings, ONE)
         self._insert(do, 0, reading)
         with do.unless(FLAG):
-            self._insert(do, 1, self._reduce(do, 0)[0])
+            mean, _, fence = self._reduce(do, 0)
+            do("copy", self._fence, fence)
+            self._insert(do, 1, mean)
             with do.unless(FLAG):
                 self._include(do, 1)
 
@@ -64,41 +71,45 @@ class RobustMean:
 
     def _insert(self, do: Program, level: int, value: int) -> None:
         """Keeps the chunk sorted, and leaves the number of its free places in FLAG."""
-        values, count = self._chunks[level * _CHUNK :][:_CHUNK], self._counts[level]
-        merged = self._scratch(do.memory)[0]
+        values, count, merged = self._chunk(level), self._counts[level], self._work
         do("copy", merged[0], value)
         do("max", merged[1:], values, value)
         do("min", values, values, merged)
         do("add", count, count, ONE)
-        do("subtract", FLAG, self._scratch(do.memory)[2][-1], count)
+        do("subtract", FLAG, self._number(_CHUNK), count)
 
     def _include(self, do: Program, level: int) -> None:
         """Add a chunk to the burst's total, weighted by the readings that it stands for."""
-        mean, kept = self._reduce(do, level)
-        size = self._scratch(do.memory)[2]
+        mean, kept, _ = self._reduce(do, level)
         if level:
-            do("multiply", kept, kept, size[-1])
-        else:  # spikes could outvote a short last chunk, so it counts only if it is all there is
+            do("multiply", kept, kept, self._number(_CHUNK))
+        else:
+            # Spikes could outvote a short last chunk, so it must agree with what went before.
             do("step", FLAG, ZERO, self._weight)
             with do.unless(FLAG):
-                do("step", FLAG, kept, size[_CHUNK // 2])
-                do("multiply", kept, kept, FLAG)
+                do("divide", FLAG, self._total, self._weight)
+                do("subtract", FLAG, FLAG, mean)
+                do("multiply", FLAG, FLAG, FLAG)
+                do("step", FLAG, self._fence, FLAG)
+                with do.unless(FLAG):
+                    do("add", self.dropped, self.dropped, kept)
+                    do("copy", kept, ZERO)
         do("add_product", self._total, mean, kept)
         do("add", self._weight, self._weight, kept)
 
-    def _scratch(self, memory: Memory) -> tuple[range, range, range, range]:
-        """Two vectors, the numbers from 1, and some single cells."""
-        if not self._work:
-            self._work = memory.take(3 * _CHUNK + 8)
-            memory.write(self._work[2 * _CHUNK : -8], list(range(1, _CHUNK + 1)))
-        work = self._work
-        return work[:_CHUNK], work[_CHUNK : 2 * _CHUNK], work[2 * _CHUNK : -8], work[-8:]
+    def _chunk(self, level: int) -> range:
+        return self._chunks[level * _CHUNK :][:_CHUNK]
 
-    def _reduce(self, do: Program, level: int) -> tuple[int, int]:
-        """Empty a chunk. Returns the cells of the mean of its good values, and of their number."""
+    def _number(self, value: int) -> int:
+        return self._positions[value - 1]
+
+    def _reduce(self, do: Program, level: int) -> tuple[int, int, int]:
+        """Empty a chunk. Returns the cells of the mean of its good values, of their number, and of
+        the square of how far from the median they may lie.
+        """
         memory = do.memory
-        values, count = self._chunks[level * _CHUNK :][:_CHUNK], self._counts[level]
-        work, mask, positions, cells = self._scratch(memory)
+        values, count = self._chunk(level), self._counts[level]
+        work, mask, positions, cells = self._work, self._mask, self._positions, self._cells
         quartiles, (median, fence, mean, kept) = cells[:4], cells[4:8]
 
         fractions = memory.take(4)
@@ -115,10 +126,16 @@ class RobustMean:
         do("add", median, quartiles[1], quartiles[2])
         do("multiply", median, median, fractions[1])
 
-        # The nearer quartile measures the noise. Whole counts have a step of 1 at least.
-        do("subtract", fence, median, quartiles[0])
-        do("subtract", FLAG, quartiles[3], median)
-        do("min", fence, fence, FLAG)
+        # The nearer quartile measures the noise. If coarse steps put that on the median, the
+        # other does, given enough readings; and whole counts have a step of 1 at least.
+        below, above = quartiles[0], quartiles[3]
+        do("subtract", below, median, below)
+        do("subtract", above, above, median)
+        do("min", fence, below, above)
+        with do.unless(fence):
+            do("add", fence, below, above)
+            do("step", FLAG, count, self._number(_CHUNK // 2))
+            do("multiply", fence, fence, FLAG)
         rounder = memory.constant(ROUNDER)
         do("add", work, values, rounder)
         do("subtract", work, work, rounder)
@@ -128,9 +145,9 @@ class RobustMean:
         with do.unless(FLAG):
             do("max", fence, fence, ONE)
         # That is about 0.67 sigma, but far less certain from a few readings.
-        do("divide", FLAG, memory.constant(2000), count)
+        do("divide", FLAG, memory.constant(400), count)
         do("divide", FLAG, FLAG, count)
-        do("add", FLAG, FLAG, memory.constant(8))
+        do("add", FLAG, FLAG, self._number(8))
         do("multiply", fence, fence, FLAG)
 
         do("multiply", fence, fence, fence)
@@ -143,10 +160,10 @@ class RobustMean:
         do("divide", mean, mean, kept)
         do("add", mean, mean, median)
         do("subtract", FLAG, count, kept)
-        do("add_product", self.dropped, FLAG, positions[-1] if level else ONE)
+        do("add_product", self.dropped, FLAG, self._number(_CHUNK) if level else ONE)
         do("copy", values, self._padding)
         do("copy", count, ZERO)
-        return mean, kept
+        return mean, kept, fence
 
 
 class Burst:
@@ -155,6 +172,7 @@ class Burst:
     def __init__(self) -> None:
         self._memory = memory = Memory()
         self._mean = mean = RobustMean(memory)
+        mean.prepare(memory)
         reading = memory.take(1)
         do = Program(memory)
         load_readings(do, reading)

@@ -12,16 +12,24 @@ _SMALLEST_PIVOT = 1 / (1 << 27)
 _ROUNDING_NOISE = 1 / (1 << 43)
 
 
-def solve(do: "Program", upper: "Sequence[range]", solutions: "Sequence[range]") -> None:
+def solve(
+    do: "Program",
+    upper: "Sequence[range]",
+    solutions: "Sequence[range]",
+    smallest_pivot: float = _SMALLEST_PIVOT,
+    status: int = 0,
+) -> None:
     """Solve a symmetric system for each right-hand side, leaving the system as it is.
 
-    `upper[i]` is row i from its diagonal on, followed by its right-hand sides.
+    `upper[i]` is row i from its diagonal on, followed by its right-hand sides. A pivot that is
+    too small halts with `status`, if one is given in place of the usual ones.
     """
     size, width = len(upper), len(upper[0])
-    matrix = do.memory.take(size * width)
     scale = do.memory.take(size)
     pivot_size = do.memory.take(1)[0]
-    smallest, noise = (do.memory.constant(p * p) for p in (_SMALLEST_PIVOT, _ROUNDING_NOISE))
+    smallest, noise = (do.memory.constant(p * p) for p in (smallest_pivot, _ROUNDING_NOISE))
+    minus_half = do.memory.constant(-0.5)
+    matrix = do.memory.take(size * width)
 
     def row(index: int, start: int) -> range:
         return matrix[index * width + start : (index + 1) * width]
@@ -33,7 +41,7 @@ def solve(do: "Program", upper: "Sequence[range]", solutions: "Sequence[range]")
     # change neither pivots nor rounding, so only the test of a pivot's size takes account of it.
     for i in range(size):
         do("exponent", scale[i], upper[i][0])
-    do("multiply", scale, scale, do.memory.constant(-0.5))
+    do("multiply", scale, scale, minus_half)
     do("power2", scale, scale)
     for i in range(size):
         do("multiply", row(i, i), upper[i], scale[i])
@@ -47,15 +55,17 @@ def solve(do: "Program", upper: "Sequence[range]", solutions: "Sequence[range]")
         do("multiply", pivot_size, pivot_size, pivot_size)
         do("step", do.flag, pivot_size, smallest)
         with do.unless(do.flag):
-            do.require(pivot_size, noise, DEPENDENT + i)
-            do("halt", TOO_FEW_DIGITS + i)
+            do.require(pivot_size, noise, status or DEPENDENT + i)
+            do("halt", status or TOO_FEW_DIGITS + i)
         factors = column(i, i + 1)
         do("divide", factors, factors, pivot)
         for below, factor in enumerate(factors, i + 1):
             do("subtract_product", row(below, i + 1), row(i, i + 1), factor)
 
-    for side, solution in enumerate(solutions):
-        right = column(size + side, 0)
-        for i in range(size - 1, -1, -1):
-            do("divide", solution[i], right[i], row(i, i)[0])
-            do("subtract_product", right[:i], column(i, 0), solution[i])
+    for i in range(size - 1, -1, -1) if solutions else ():
+        known = row(i, size)
+        do("divide", known, known, row(i, i)[0])
+        for side, value in enumerate(known, size):
+            do("subtract_product", column(side, 0)[:i], column(i, 0), value)
+    for side, solution in enumerate(solutions, size):
+        do("copy", solution, column(side, 0))

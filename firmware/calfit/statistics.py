@@ -89,7 +89,8 @@ class Statistics:
             weight, first, second = (values[cell] for cell in record.unit_sums[-3:])
         rmse = error = r2 = adjusted = None
         if weight > 0:
-            squares = self._squared_residuals(output, len(record.unit_sums) and len(record.sums))
+            offset = len(record.sums) if record.unit_sums else 0  # to the sums in y's own units
+            squares = self._squared_residuals(output, offset)
             # Without an intercept the comparison is with zero, not with the mean.
             total = second if self._first else second - first * first / weight
             rmse = float((squares / weight).sqrt())

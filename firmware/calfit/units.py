@@ -57,9 +57,8 @@ def conversion(values: Snapshot) -> list[list[Double]]:
 
 
 def coefficients(model: "Model") -> list[list[Double]]:
+    _require_solved(model)
     values = Snapshot(model)
-    if not float(values[model.record.samples]):
-        raise CalibrationError("the model is unsolved")
     matrix = conversion(values)
     result = []
     for output, origin in enumerate(model.record.output_origins):
@@ -73,9 +72,28 @@ def coefficients(model: "Model") -> list[list[Double]]:
     return result
 
 
+def variances(model: "Model") -> list[Double]:
+    """Of the user's own terms, over the model's samples."""
+    values = Snapshot(model)
+    if not values.sum(0, 0) > 0:
+        raise CalibrationError("the model holds no samples to take its terms' spread from")
+    terms = range(1, len(model.basis.terms) + 1)
+    covariance = [[values.covariance(i, j) for j in terms] for i in terms]
+    rows = [row[1:] for row in expansion(values, 1)[1:]]
+    return [dot(row, [dot(row, line) for line in covariance]) for row in rows]
+
+
 def unscaled_copy(model: "Model") -> "Model":
     """One whose cells can be read after a prediction, since no interrupt handler uses it."""
-    return type(model).from_bytes(model.to_bytes())
+    copy = type(model)(model.basis)
+    copy.memory.write(copy.record.cells, model.memory.read(model.record.cells))
+    _require_solved(copy)
+    return copy
+
+
+def _require_solved(model: "Model") -> None:
+    if not model.memory.count(model.record.samples):
+        raise CalibrationError("the model is unsolved")
 
 
 def tare(model: "Model", x: "Any", y: "Any") -> None:

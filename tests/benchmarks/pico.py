@@ -80,8 +80,8 @@ def row(results, call):
     return [*(cell(result.get(call)) for result in results), str(heap)]
 
 
-def linear(backend, source):
-    return run(backend, [f"timing.linear, {size}, '{source}'" for size in SIZES])
+def linear(backend, source, calls="linear"):
+    return run(backend, [f"timing.{calls}, {size}, '{source}'" for size in SIZES])
 
 
 def speed():
@@ -96,7 +96,7 @@ def speed():
 
 def inputs():
     for backend in ("rp2040", "viper"):
-        rows = {source: row(linear(backend, source), "add") for source in SOURCES}
+        rows = {source: row(linear(backend, source, "add_only"), "add") for source in SOURCES}
         table(f"`add`, {backend}", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
 
 

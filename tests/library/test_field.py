@@ -37,7 +37,7 @@ def test_forgetting_tracks_a_drifting_gain():
     assert model.coefficients()[0][1] == pytest.approx(3, abs=0.02)
 
 
-@pytest.mark.parametrize(("stuck", "noise"), [(1000, 0), (2500, 0), (2500, 3)])
+@pytest.mark.parametrize(("stuck", "noise"), [(1000, 0), (2500, 0), (2500, 3), (2500, 25)])
 def test_a_million_stuck_samples_give_no_wrong_model(stuck, noise):
     script = f"""
 import random
@@ -92,7 +92,7 @@ def test_ridge_towards_a_prior_equals_ridge_on_what_the_prior_misses():
     prior = fed(Fit(2, degree=2), x, y).solve()
     expand = PolynomialFeatures(2, include_bias=False).fit_transform
     scaler = StandardScaler().fit(expand(x))
-    field, missed = x[:2] + 1, np.array([0.8, -0.3])
+    field, missed = x[[x.sum(axis=1).argmin(), x.sum(axis=1).argmax()]], np.array([0.8, -0.3])
     ridge = Ridge(alpha=0.5).fit(scaler.transform(expand(field)), missed)
     measured = [prior.predict(row) for row in field] + missed
     fit = Fit.from_bytes(Fit(2, degree=2, ridge=0.5, prior=prior).to_bytes())
@@ -135,3 +135,40 @@ def test_a_saved_fit_goes_on_as_if_nothing_had_happened(tmp_path, options):
     fed(Fit(degree=3, **options), x[:2], y[:2]).save(tmp_path / "fit")
     resumed = fed(Fit.load(tmp_path / "fit"), x[2:], y[2:])
     assert resumed.solve().to_bytes() == fed(Fit(degree=3, **options), x, y).solve().to_bytes()
+
+
+def curve(x):
+    return 0.1 * x + 1e-6 * x * x
+
+
+def factory():
+    x = np.arange(0, 4001, 500)
+    return fed(Fit(degree=2), x, curve(x)).solve()
+
+
+@pytest.mark.parametrize("forget", [1, 0.999])
+def test_noisy_repeats_at_one_reference_move_only_the_zero_of_a_prior(forget):
+    x = np.random.default_rng(0).normal(10, 5, 1000)
+    model = fed(Fit(degree=2, ridge=0.001, prior=factory(), forget=forget), x, 0 * x).solve()
+    assert model.predict(4000) == pytest.approx(curve(4000) - curve(10), abs=0.1)
+
+
+def test_a_refined_calibration_can_be_refined_again():
+    once = fed(Fit(degree=2, ridge=0.001, prior=factory()), [9, 11, 10], [0, 0, 0]).solve()
+    twice = fed(Fit(degree=2, ridge=0.001, prior=once), [0, 4000], [2, 422]).solve()
+    direct = fed(Fit(degree=2, ridge=0.001, prior=factory()), [0, 4000], [2, 422]).solve()
+    np.testing.assert_allclose(twice.coefficients(), direct.coefficients(), rtol=1e-9)
+
+
+def test_a_prior_with_its_inputs_in_another_order_is_refused():
+    prior = fed(Fit(("counts", "celsius")), *noisy_plane(inputs=2)).solve()
+    with pytest.raises(CalibrationError, match="counts, celsius: give them in that order"):
+        Fit(("celsius", "counts"), ridge=1, prior=prior)
+    with pytest.raises(CalibrationError, match="must be a Model"):
+        Fit(2, ridge=1, prior="scale.cal")
+
+
+def test_a_spike_does_not_lock_out_a_forgetting_fit():
+    x = np.random.default_rng(0).uniform(0, 4000, 4000)
+    fit = fed(Fit(forget=0.99), [0, 8_388_607], [0, 1])
+    assert fed(fit, x, x / 10).solve().predict(4000) == pytest.approx(400)

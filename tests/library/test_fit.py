@@ -222,3 +222,12 @@ def test_no_sample_is_lost_between_the_tiers_of_a_long_run(weighted):
     model = fed(fit, x[3000:], y[3000:]).solve()
     assert model.statistics().samples == 5000
     np.testing.assert_allclose(model.coefficients()[0], np.polyfit(x, y, 2)[::-1], rtol=1e-11)
+
+
+def test_a_reference_of_zero_tells_a_fit_through_zero_nothing():
+    grams = np.tile([0, 500], 50)
+    counts = grams * 420 + np.random.default_rng(0).normal(0, 30, 100)
+    with pytest.raises(CalibrationError, match=r": 1, .* need 2 besides zero"):
+        fed(Fit(degree=2, intercept=False), counts, grams).solve()
+    with pytest.raises(CalibrationError, match="besides zero"):
+        fed(Fit(intercept=False), counts[::2], grams[::2]).solve()

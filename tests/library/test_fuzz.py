@@ -58,7 +58,9 @@ def genuine_files():
             if fit.recipe == "ellipsoid":
                 x = [rng.gauss(0, 1) for _ in x]
                 x = [value / math.hypot(*x) for value in x]
-            fit.add(x, [5 + sum(x) / 99 + rng.random() for _ in fit.basis.outputs])
+            fit.add(
+                x, [5 + value / 99 + rng.random() for value in (x * 2)[: len(fit.basis.outputs)]]
+            )
         model = fit.solve()
         model.notes["by"] = "é = 1"
         files += [model.to_bytes(), fit.to_bytes()]

@@ -43,12 +43,13 @@ print(interrupted_division(do.bind()))
     assert targets.run("pico-rp2040", script) == f"{1000 % 7}{1000 // 7}\n"
 
 
-def test_the_largest_fit_fits_on_a_pico():
-    script = """
+@pytest.mark.parametrize("inputs", [31, 35])
+def test_the_largest_fits_have_room_on_a_pico(inputs):
+    script = f"""
 from calfit import Fit
-fit = Fit(35, 8)
-x, y = [0] * 35, [0] * 8
-for at in range(36):
+fit = Fit({inputs}, 8)
+x, y = [0] * {inputs}, [0] * 8
+for at in range({inputs} + 1):
     x[at - 1] = at and 1
     y[:] = [at * output + 5 for output in range(1, 9)]
     fit.add(x, y)

@@ -161,3 +161,46 @@ def test_an_ellipsoid_maps_onto_the_radius_asked_for_and_survives_a_file(rng):
 def test_poor_coverage_is_refused_with_what_to_do(rng, directions, message):
     with pytest.raises(CalibrationError, match=message):
         ellipsoid_of(magnetometer(rng, directions(rng))).solve()
+
+
+@pytest.mark.parametrize("glitch", [1400, -4096, 32767])
+def test_one_glitch_does_not_reach_an_ellipsoid(rng, glitch):
+    readings = magnetometer(rng, unit(rng.normal(size=(200, 3))))
+    readings[120, 0] = glitch
+    offset = Ellipsoid.parameters(ellipsoid_of(readings).solve())["offset"]
+    np.testing.assert_allclose(offset, HARD_IRON, atol=1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_noisy_or_glitching_thermometer_lets_no_spike_into_a_load_cell(seed):
+    rng, cell = np.random.default_rng(seed), LoadCell(2)
+    for celsius in (10, 35):
+        for grams in (0, 250, 500):
+            counts = 8000 + 30 * celsius + 420 * grams + rng.normal(0, 20, 30)
+            counts[rng.random(30) < 0.03] = 8_388_607
+            temperatures = rng.normal(celsius, 0.7, 30)
+            temperatures[15] = 85
+            fed(cell, np.column_stack([counts, temperatures]), [grams] * 30)
+    assert cell.solve().predict((8000 + 30 * 25 + 420 * 500, 25)) == pytest.approx(500, abs=0.2)
+
+
+def test_one_temperature_cannot_compensate_a_load_cell(rng):
+    grams = np.array([0, 100, 200, 300, 500])
+    x = np.column_stack([420 * grams + rng.normal(0, 20, 5), rng.normal(21, 0.05, 5)])
+    with pytest.raises(CalibrationError, match="another temperature"):
+        fed(LoadCell(2), x, grams).solve()
+
+
+def test_touch_targets_on_one_line_are_refused(rng):
+    targets = np.repeat([(20, 15), (160, 121), (300, 225), (300, 15)], 20, axis=0)
+    raw = 12 * targets + rng.normal(200, 8, targets.shape)
+    with pytest.raises(CalibrationError, match="one line or plane"):
+        fed(Affine(2, 2), raw[:60], targets[:60]).solve()
+    assert fed(Affine(2, 2), raw, targets).solve().predict((3560, 560)) == pytest.approx(
+        [280, 30], abs=0.5
+    )
+
+
+def test_twelve_bit_readings_are_not_mistaken_for_sixteen():
+    with pytest.raises(CalibrationError, match="bits=12"):
+        fed(Adc(bits=16), [10, 900, 2000, 3000, 4095], [0, 1, 2, 3, 5]).solve()

@@ -69,3 +69,19 @@ def test_a_gate_lets_a_step_and_a_ramp_through():
     passed = [gate.passes(reading) for reading in [0] * 8 + [500] * 8]
     assert passed[8:] == [False] * 3 + [True] * 5
     assert [gate.passes(at * 1000) for at in range(1, 21)] == [False] * 6 + [True] * 14
+
+
+@pytest.mark.parametrize(
+    ("readings", "value", "dropped"),
+    [
+        ([16000] * 18 + [16016] * 12, 16006.4, 0),  # as read_u16() steps
+        ([100] * 32 + [101] * 16, 100 + 1 / 3, 0),
+        ([100] * 32 + [9000] * 2, 100, 2),
+        ([8012, 8100, -1, 7950], (8012 + 8100 + 7950) / 3, 1),
+    ],
+)
+def test_a_burst_drops_spikes_only_and_counts_each(readings, value, dropped):
+    burst = Burst()
+    for reading in readings:
+        burst.add(reading)
+    assert (burst.reduce()[0], burst.dropped) == (pytest.approx(value), dropped)

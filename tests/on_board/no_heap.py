@@ -11,8 +11,7 @@ from calfit.robust import Burst, Gate
 
 
 def check(name, function, x, y=None, locked=True):
-    gc.collect()
-    before = gc.mem_alloc()
+    before = 0 if locked else gc.mem_alloc()
     if locked:
         heap_lock()
     try:
@@ -20,8 +19,9 @@ def check(name, function, x, y=None, locked=True):
     finally:
         if locked:
             heap_unlock()
-    if gc.mem_alloc() != before or result is False:
-        print(name, "took", gc.mem_alloc() - before, "bytes and gave", result)
+    taken = 0 if locked else gc.mem_alloc() - before
+    if taken or result is False:
+        print(name, "took", taken, "bytes and gave", result)
 
 
 def exercise(name, fit, xs, ys, locked):

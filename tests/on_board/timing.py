@@ -79,6 +79,11 @@ def linear(size, source):
     return time_fit(lambda: Fit(size - 1), source)
 
 
+def add_only(size, source):
+    xs, ys = flat(source, SAMPLES * (size - 1)), flat(source, SAMPLES, 6000)
+    return {"add": measure(Fit(size - 1).add, pieces(xs, size - 1), pieces(ys, 1))}
+
+
 def recipe_data(name):
     noise = random.randint
     if name == "ellipsoid":
@@ -94,6 +99,9 @@ def recipe_data(name):
     if name == "thermistor":
         ys = array("f", (random.random() * 80 for _ in range(SAMPLES)))
         return array("f", (3e4 * 0.96**y for y in ys)), ys
+    if name in ("adc", "rp2040-adc"):
+        xs = flat("12-bit", SAMPLES)
+        return xs, array("H", (x * 4 // 5 + noise(0, 3) for x in xs))
     return None
 
 

@@ -6,6 +6,7 @@ from calfit import CalibrationError, Model, named
 from calfit.bench.guided import save
 from calfit.bench.log import Log, listed
 from calfit.bench.steady import Sensor
+from calfit.kernel import NOT_FINITE
 from calfit.recipes.ellipsoid import Ellipsoid
 
 _REPORT_MS = 1000
@@ -49,9 +50,11 @@ def calibrate(
 
 
 def _collect(fit: Ellipsoid, sensor: Sensor, log: Log) -> None:
-    """A reading that the fit skips leaves it unchanged, so a replay does not need it."""
-    started = time.ticks_ms()
+    """A skipped reading can sway what becomes of the next, so a replay needs the first of a run."""
+    started, skipping = time.ticks_ms(), 0
     while time.ticks_diff(time.ticks_ms(), started) < _REPORT_MS:
         reading = sensor.read()
-        if fit.add(reading):
+        reason = 0 if fit.add(reading) else fit.rejection
+        if not reason or reason not in (skipping, NOT_FINITE):
             log.sample(reading)
+        skipping = reason

@@ -1,5 +1,6 @@
 """Builds the programs that a back end runs, and chooses that back end."""
 
+import gc
 import sys
 
 from calfit import kernel
@@ -15,13 +16,19 @@ class Memory:
 
     def __init__(self) -> None:
         self.cells = array("d", (0, 1, 0))
+        self.used = 3
 
     def take(self, count: int) -> range:
-        start = len(self.cells)
-        if start + count > 8192:  # an instruction holds byte offsets in 16 bits
+        self.used += count
+        if self.used > 8192:  # an instruction holds byte offsets in 16 bits
             raise MemoryError
-        self.cells.extend(array("d", bytes(8 * count)))
-        return range(start, start + count)
+        if self.used > len(self.cells):
+            # Moving a large array needs as much again in one piece, so do that seldom, and early.
+            if self.used > 1024 and sys.implementation.name == "micropython":
+                gc.collect()
+            spare = self.used + self.used // 64 - len(self.cells)
+            self.cells.extend(array("d", bytes(8 * spare)))
+        return range(self.used - count, self.used)
 
     def constant(self, value: "Any") -> int:
         cell = self.take(1)[0]

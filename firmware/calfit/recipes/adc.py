@@ -4,7 +4,7 @@ from calfit import CalibrationError, formula
 from calfit.fit import Fit
 from calfit.kernel import FLAG, ZERO
 from calfit.recipes import expect
-from calfit.refusals import RECIPE
+from calfit.refusals import DEPENDENT, RECIPE, TOO_FEW_SAMPLES
 
 if False:
     from typing import Any
@@ -14,6 +14,8 @@ if False:
 
 _CLIPPED = RECIPE
 _TOO_WIDE = RECIPE + 1
+_TOO_NARROW = RECIPE + 2
+_USUAL_RAIL = 4095
 
 
 class Adc(Fit):
@@ -42,6 +44,10 @@ class Adc(Fit):
                 f"some readings are above the full scale of {self.memory.count(self._full_scale)}:"
                 " give their width in bits, which is 16 for read_u16()"
             )
+        if status == _TOO_NARROW:
+            return f"the readings stop at {_USUAL_RAIL}, where 12 bits clip: give bits=12"
+        if status == TOO_FEW_SAMPLES and self.rejection == _CLIPPED:
+            return super().explain(status) + ", the last for lying at a rail of the ADC"
         return super().explain(status)
 
     def _terms(self, degree: int, bits: int) -> str:
@@ -59,6 +65,9 @@ class Adc(Fit):
 
     def _check(self, do: "Program", frozen: "Record") -> None:
         do.require(self._full_scale, frozen.high[0], _TOO_WIDE)
+        do("subtract", do.flag, frozen.high[0], do.memory.constant(_USUAL_RAIL))
+        with do.unless(do.flag):
+            do("halt", _TOO_NARROW)
         super()._check(do, frozen)
 
 
@@ -75,6 +84,12 @@ class Rp2040Adc(Adc):
         **options: "Any",
     ) -> None:
         super().__init__(inputs, outputs, degree, **options)
+
+    def explain(self, status: int) -> str:
+        term = formula.labels(self.basis)[status & 63] if status & -64 == DEPENDENT else ""
+        if term.startswith("step"):
+            return f"the samples do not decide {term}: add references just below and above it"
+        return super().explain(status)
 
     def _terms(self, degree: int, bits: int) -> str:
         steps = (f"+step(x1,{eighths << bits - 3})" for eighths in (1, 3, 5, 7))

@@ -1,11 +1,17 @@
 """A matrix and an offset: a six-position accelerometer, a touch screen, a colour matrix."""
 
 from calfit.fit import Fit
+from calfit.refusals import RECIPE
 
 if False:
     from typing import Any
 
+    from calfit.basis import Record
+    from calfit.kernel.program import Program
     from calfit.model import Model
+
+_FLAT = RECIPE
+_LEAST_PIVOT = 1 / 1024  # a reference must lie about 3 % of the span off the others' line
 
 GRAVITY = 9.80665
 # What an accelerometer should read, in m/s², with +x, -x, +y, -y, +z and -z pointing up.
@@ -49,5 +55,24 @@ class Affine(Fit):
                 result["gains"].append(float(line[i].sqrt()))
         return result
 
+    def explain(self, status: int) -> str:
+        if status == _FLAT:
+            return "the references lie on one line or plane: add one that lies well off it"
+        return super().explain(status)
+
     def _references_needed(self) -> int:
         return len(self.basis.terms) + self.basis.intercept
+
+    def _check(self, do: "Program", frozen: "Record") -> None:
+        """Noise keeps the readings from ever looking dependent, so ask it of the references."""
+        from calfit.solver import solve
+
+        super()._check(do, frozen)
+        size = len(self.basis.outputs)
+        if size == len(self.basis.inputs) and not frozen.penalties:
+            upper = [frozen.row(at) for at in range(frozen.width - size, frozen.width)]
+            if self.basis.intercept:
+                upper.insert(0, do.memory.take(size + 1))
+                do("copy", upper[0][0], frozen.sums[0])
+                do("copy", upper[0][1:], frozen.row(0)[-size:])
+            solve(do, upper, (), _LEAST_PIVOT, _FLAT)

@@ -20,6 +20,7 @@ if False:
 
 _TERMS = "x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
 _DWELLING = RECIPE
+_WILD = RECIPE + 1
 _LEAST_SAMPLES = 18  # two for each coefficient, so that the checks below have spare ones
 LEAST_COVERAGE = 0.25
 _MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
@@ -106,6 +107,8 @@ class Ellipsoid(Fit):
         }
 
     def explain(self, status: int) -> str:
+        if not self.samples and self.rejected:
+            return super().explain(TOO_FEW_SAMPLES)  # which says what was wrong with them
         return "the readings do not determine an ellipsoid yet: " + _TURN
 
     def _build(self, fields: dict[str, str]) -> None:
@@ -121,6 +124,7 @@ class Ellipsoid(Fit):
     def _reserve(self) -> None:
         self._radius = self.memory.take(1)[0]
         self._last = self.memory.take(3)
+        self._outside = self.memory.take(1)[0]  # whether the reading before this one was
 
     def _own_weight(self) -> int:
         return self.memory.take(1)[0]
@@ -133,6 +137,7 @@ class Ellipsoid(Fit):
         memory, span = do.memory, self._weight
         low, high = memory.take(3), memory.take(3)
         do("load", x)
+        self._screen(do, x)
         do("min", low, x, self.live.low)
         do("max", high, x, self.live.high)
         do("subtract", high, high, low)
@@ -148,6 +153,23 @@ class Ellipsoid(Fit):
         do.require(distance, FLAG, _DWELLING)
         self._accumulate(do, x, y)
         do("copy", self._last, x)
+
+    def _screen(self, do: "Program", x: range) -> None:
+        """Drop a glitch: a lone reading that lies a quarter of the radius beyond all so far."""
+        memory, live = do.memory, self.live
+        beyond, margin, wild = memory.take(6), memory.take(1)[0], memory.take(1)[0]
+        do("step", FLAG, memory.constant(_LEAST_SAMPLES), self._count)
+        with do.unless(FLAG):
+            do("subtract", beyond[:3], live.high, live.low)
+            do("copy", margin, ZERO)
+            do("add_product", margin, beyond[:3], memory.constant(1 / 32 + 1 / 128))
+            do("subtract", beyond[:3], x, live.high)
+            do("subtract", beyond[3:], live.low, x)
+            do("max", beyond[0], beyond[0], beyond)
+            do("step", FLAG, beyond[0], margin)
+            do("subtract", wild, FLAG, self._outside)
+            do("copy", self._outside, FLAG)
+            do.require(ZERO, wild, _WILD)
 
     def _finish_row(self, do: "Program", row: range) -> None:
         z, squares, length = row[3], row[4:6], row[-1]
@@ -196,7 +218,9 @@ def _check_shape(quadric: Model, radius: Double) -> Double:
     statistics = quadric.statistics()
     spread = statistics.exact_rmse(0) / (radius * radius * 2)
     if spread > _MOST_SPREAD:
-        raise CalibrationError("the readings are a cloud, not an ellipsoid's surface: " + _TURN)
+        raise CalibrationError(
+            "the readings are a cloud or hold wild ones: start again, and " + _TURN
+        )
     if any(error is None or error > _MOST_DOUBT for error in statistics.standard_errors()[0][4:]):
         raise CalibrationError(
             "too few directions were covered to tell the shape: tilt the board to the diagonals"

@@ -4,6 +4,7 @@ from calfit import CalibrationError, formula
 from calfit.fit import Fit
 from calfit.kernel import FLAG, ZERO
 from calfit.recipes import expect
+from calfit.refusals import RECIPE
 from calfit.robust import RobustMean, load_readings
 
 if False:
@@ -12,6 +13,10 @@ if False:
     from calfit.basis import Record
     from calfit.kernel.program import Program
     from calfit.model import Model
+
+BAND = 3  # degrees
+_ONE_TEMPERATURE = RECIPE
+_LONG_RUN = 5  # readings
 
 
 class LoadCell(Fit):
@@ -28,7 +33,7 @@ class LoadCell(Fit):
         outputs: "Any" = "weight",
         degree: int = 1,
         *,
-        band: float = 1,
+        band: float = BAND,
         **options: "Any",
     ) -> None:
         if degree not in (1, 2, 3, 4):
@@ -45,12 +50,17 @@ class LoadCell(Fit):
     @property
     def samples(self) -> int:
         """Points, the one still being taken included."""
-        return self.memory.count(self._count) + bool(self.memory.count(self._mean.readings))
+        self._refresh()
+        return self.memory.count(self._points)
+
+    def progress(self) -> tuple[int, int]:
+        """The finished points, and the readings in the one still being taken."""
+        return int(self.memory.cells[self._count]), int(self.memory.cells[self._mean.readings])
 
     @property
     def dropped(self) -> int:
         """Readings left out as spikes, the point still being taken included."""
-        self._freeze(None, None)
+        self._refresh()
         return self.memory.count(self._dropped)
 
     @staticmethod
@@ -63,44 +73,73 @@ class LoadCell(Fit):
         slope = by_term[0,]
         return {"counts_per_unit": 1 / slope, "zero_counts": -by_term.get((), 0) / slope}
 
+    def explain(self, status: int) -> str:
+        if status == _ONE_TEMPERATURE:
+            return (
+                f"'{self.basis.inputs[1]}' varied by less than the band of one point: repeat the"
+                " weights at another temperature, or leave it out"
+            )
+        return super().explain(status)
+
     def _references_needed(self) -> int:
         return max(term.count(0) for term in self.basis.terms) + self.basis.intercept
 
     def _reserve(self) -> None:
-        self._band, self._reference, self._temperature, self._temperatures = self.memory.take(4)
+        self._band, self._reference, self._temperatures, self._before = self.memory.take(4)
         self._mean = RobustMean(self.memory)
 
     def _take(self, do: "Program", x: range, y: range) -> None:
+        self._mean.prepare(do.memory)
         reading, weight = do.memory.take(len(x)), do.memory.take(1)
         temperature = reading[1] if len(x) > 1 else ZERO
         load_readings(do, reading)
         load_readings(do, weight, 1)
 
-        same = do.memory.take(1)[0]
-        do("subtract", FLAG, temperature, self._temperature)
+        same_weight, same = do.memory.take(2)
+        do("step", FLAG, weight, self._reference)
+        do("step", same_weight, self._reference, weight)
+        do("min", same_weight, same_weight, FLAG)
+        # Within the band of the point's mean temperature? Both sides are times its readings.
+        do("copy", FLAG, self._temperatures)
+        do("subtract_product", FLAG, temperature, self._mean.readings)
         do("multiply", FLAG, FLAG, FLAG)
-        do("multiply", same, self._band, self._band)
+        do("multiply", same, self._band, self._mean.readings)
+        do("multiply", same, same, same)
         do("step", same, same, FLAG)
-        for a, b in ((weight[0], self._reference), (self._reference, weight[0])):
-            do("step", FLAG, a, b)
-            do("min", same, same, FLAG)
+        do("min", same, same, same_weight)
         with do.unless(same):
             self._close_point(do)
-        with do.unless(self._mean.readings):
+            do("multiply", self._before, self._before, same_weight)
             do("copy", self._reference, weight)
-            do("copy", self._temperature, temperature)
             do("copy", self._temperatures, ZERO)
         do("add", self._temperatures, self._temperatures, temperature)
         self._mean.add(do, reading[0])
 
     def _close_point(self, do: "Program") -> None:
-        x, y = self._sample[:-1], self._sample[-1:]
-        do("step", FLAG, ZERO, self._mean.readings)
+        """One or two readings after a long run at the same weight are a stray of the thermometer.
+        They could not outvote a spike, so they are dropped.
+        """
+        x, y, mean = self._sample[:-1], self._sample[-1:], self._mean
+        readings, stray = do.memory.take(2)
+        do("step", FLAG, ZERO, mean.readings)
         with do.unless(FLAG):
-            do("divide", x[1:], self._temperatures, self._mean.readings)
-            self._mean.finish(do, x[0])
-            do("copy", y, self._reference)
-            self._accumulate(do, x, y)
+            do("copy", readings, mean.readings)
+            do("divide", x[1:], self._temperatures, readings)
+            mean.finish(do, x[0])
+            do("step", FLAG, self._before, do.memory.constant(_LONG_RUN))
+            do("step", stray, do.memory.constant(2), readings)
+            do("min", stray, stray, FLAG)
+            do("add_product", mean.dropped, stray, readings)
+            with do.unless(stray):
+                do("max", self._before, self._before, readings)
+                do("copy", y, self._reference)
+                self._accumulate(do, x, y)
+
+    def _check(self, do: "Program", frozen: "Record") -> None:
+        super()._check(do, frozen)
+        if len(self.basis.inputs) > 1 and not frozen.spreads:
+            do("subtract", do.flag, frozen.high[1], frozen.low[1])
+            do.require(do.flag, self._band, _ONE_TEMPERATURE)
 
     def _copy_sums(self, do: "Program", frozen: "Record") -> None:
         """A solve sees the point still being taken, yet later readings can still join it."""
@@ -108,6 +147,6 @@ class LoadCell(Fit):
         do("copy", backup, self._state)
         self._close_point(do)
         super()._copy_sums(do, frozen)
-        self._dropped = do.memory.take(1)[0]
+        self._points, self._dropped = frozen.samples, do.memory.take(1)[0]
         do("copy", self._dropped, self._mean.dropped)
         do("copy", self._state, backup)

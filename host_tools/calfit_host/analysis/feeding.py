@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from calfit import Fit
+from calfit.recipes.load_cell import BAND, LoadCell
 from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.settings import Settings
 from calfit_host.arrays import Ints
@@ -19,7 +20,7 @@ _SWAPPED_RATIO = 4
 _REJECTED = {
     "adc": "clipped at a rail of the ADC",
     "rp2040-adc": "clipped at a rail of the ADC",
-    "ellipsoid": "too near the last one kept",
+    "ellipsoid": "too near the last one kept, or wild",
 }
 
 
@@ -45,7 +46,7 @@ def prepared(settings: Settings, samples: Samples) -> Samples:
     if settings.recipe == "load-cell":
         _require_readings_first(samples)
         if not settings.forget:
-            return _gathered(samples, settings.band or 1)
+            return _gathered(samples, settings.band or BAND)
     return samples
 
 
@@ -79,12 +80,12 @@ def _run_lengths(samples: Samples, band: float) -> Ints:
 def feed(fit: Fit, samples: Samples) -> Samples:
     """Adds every row, and returns the points that the fit now rests on."""
     accepted = np.empty(len(samples), dtype=bool)
-    points_so_far = []
+    progress_so_far = []
     with progress_bar("Fitting") as progress:
         for at, row in enumerate(_rows(samples)):
             accepted[at] = fit.add(*row)
-            if fit.recipe == "load-cell" and accepted[at]:
-                points_so_far.append(fit.samples)
+            if isinstance(fit, LoadCell) and accepted[at]:
+                progress_so_far.append(fit.progress())
             if at % 4096 == 0:
                 progress(at, len(samples))
     if fit.recipe not in _REJECTED and not accepted.all():
@@ -95,7 +96,7 @@ def feed(fit: Fit, samples: Samples) -> Samples:
     samples = samples.without(~accepted, _REJECTED.get(fit.recipe, ""))
     if not len(samples):
         raise UserError(f"{samples.source} has no usable row; check -x. {samples.notes[-1]}")
-    return _pooled(samples, points_so_far) if points_so_far else samples
+    return _pooled(samples, progress_so_far, fit.samples) if progress_so_far else samples
 
 
 def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
@@ -104,16 +105,19 @@ def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
         yield from zip(*(part[rows].tolist() for part in parts if part is not None), strict=True)
 
 
-def _pooled(samples: Samples, points_so_far: list[int]) -> Samples:
+def _pooled(samples: Samples, progress_so_far: list[tuple[int, int]], total: int) -> Samples:
     """One point for each run of readings, as the load-cell recipe forms them."""
     from calfit.robust import Burst
 
-    starts = np.flatnonzero(np.diff(points_so_far, prepend=0))
+    finished, readings = np.transpose(progress_so_far)
+    starts = np.flatnonzero(readings == 1)
     points, burst = samples.take(starts), Burst()
     for point, (start, stop) in zip(points.x, pairwise([*starts, len(samples)]), strict=True):
         for reading in samples.x[start:stop, 0].tolist():
             burst.add(reading)
         point[0], point[1:] = burst.reduce()[0], samples.x[start:stop, 1:].mean(axis=0)
+    strays = np.diff(finished[starts], append=total) == 0
+    points = points.without(strays, "where the temperature strayed for a moment")
     if len(points) == len(samples):
         return points
     return points.noting(

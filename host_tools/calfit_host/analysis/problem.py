@@ -40,7 +40,8 @@ class Problem:
         prior = None
         if "prior" in basis.options:
             slopes = [read_cells(fit, cells)[basis.intercept :] for cells in fit.live.coefficients]
-            prior = read_cells(fit, fit.live.penalties), np.transpose(slopes)
+            model = calibration.model
+            prior = read_cells(model, model.record.penalties), np.transpose(slopes)
         curve, ridge = Curve.of(calibration.model), fit.memory.cells[fit.ridge]
         return cls(curve, points, count, ridge, prior, calibration.components)
 

@@ -18,7 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
     add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
     add("--bits", metavar="N", type=count, help="adc, rp2040-adc: a reading's width (default: 12)")
-    add("--band", metavar="T", type=finite, help="load-cell: degrees that one point may span")
+    add(
+        "--band",
+        metavar="T",
+        type=finite,
+        help="load-cell: degrees either side of one point (default: 3)",
+    )
 
 
 def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:
