@@ -16,8 +16,8 @@ class CalibrationError(ValueError):
 def release(*names: str) -> None:
     """On a board, give back the RAM of modules that have done their work of building programs."""
     for name in names if sys.implementation.name == "micropython" else ():
-        if sys.modules.pop(name, None):
-            package, module = name.rsplit(".", 1)
+        if sys.modules.pop("calfit." + name, None):
+            package, module = ("calfit." + name).rsplit(".", 1)
             delattr(sys.modules[package], module)
 
 

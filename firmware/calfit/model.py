@@ -121,7 +121,7 @@ class Model:
     def load(path: str, scale: float = 1) -> "Model":
         """The code that reads a file and builds programs does not stay in a board's RAM."""
         builders = ("storage", "basis", "predictor", "functions", "kernel.program")
-        new = ["calfit." + name for name in builders if "calfit." + name not in sys.modules]
+        new = [name for name in builders if "calfit." + name not in sys.modules]
         from calfit.storage import read
 
         model = Model.from_bytes(read(path), scale)

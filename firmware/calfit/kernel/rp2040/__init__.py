@@ -64,7 +64,7 @@ def _table() -> "array[int]":
         each, compare, 0, 2,
     ]  # fmt: skip
     code(interpreter.execute)
-    release(*(module.__name__ for module in (arithmetic, interpreter, matrix, ports)))
+    release(*("kernel.rp2040." + name for name in ("arithmetic", "interpreter", "matrix", "ports")))
     return array("I", rows + starts)
 
 
