@@ -3,52 +3,58 @@
 from array import array
 
 from calfit import CalibrationError, solver
-from calfit.kernel.program import Memory, Program, doubles
+from calfit.kernel.program import Memory, Program
 
 if False:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-_programs: "dict[str, Callable[..., Any]]" = {}
+
+def _program(name: str) -> "Callable[[array[float], Any], bool]":
+    """It replaces its first argument with the result."""
+    do = Program(Memory())
+    a, b = do.memory.take(2)
+    do("load", a)
+    do("load", b, 1)
+    do(name, a, a, b)
+    do("store", a)
+    return do.bind()
+
+
+_add, _subtract, _multiply, _divide, _step, _max, _sqrt = map(
+    _program, ("add", "subtract", "multiply", "divide", "step", "max", "sqrt")
+)
 
 
 class Double:
     """A board's float is float32. This does its arithmetic in the kernel instead."""
 
-    def __init__(self, value: "Any") -> None:
-        self.bits = value if isinstance(value, array) else doubles((value,))
+    def __init__(self, bits: "array[float]") -> None:
+        self.bits = bits
 
-    def _apply(self, name: str, other: "Double | float") -> "Double":
-        if name not in _programs:
-            do = Program(Memory())
-            a, b = do.memory.take(2)
-            do("load", a)
-            do("load", b, 1)
-            do(name, a, a, b)
-            do("store", a)
-            _programs[name] = do.bind()
+    def _apply(self, program: "Callable[[array[float], Any], bool]", other: "Any") -> "Double":
         result = self.bits[:]
-        if not _programs[name](result, other.bits if isinstance(other, Double) else other):
+        if not program(result, other.bits if type(other) is Double else other):
             raise CalibrationError("a result is too large for a double: rescale the samples")
         return Double(result)
 
     def __add__(self, other: "Double | float") -> "Double":
-        return self._apply("add", other)
+        return self._apply(_add, other)
 
     def __sub__(self, other: "Double | float") -> "Double":
-        return self._apply("subtract", other)
+        return self._apply(_subtract, other)
 
     def __mul__(self, other: "Double | float") -> "Double":
-        return self._apply("multiply", other)
+        return self._apply(_multiply, other)
 
     def __truediv__(self, other: "Double | float") -> "Double":
-        return self._apply("divide", other)
+        return self._apply(_divide, other)
 
     def __lt__(self, other: "Double | float") -> bool:
-        return not self._apply("step", other).bits[0]
+        return not self._apply(_step, other).bits[0]
 
     def __gt__(self, other: "Double | float") -> bool:
-        return self * -1 < other * -1
+        return not (ZERO + other)._apply(_step, self).bits[0]
 
     def __float__(self) -> float:
         return float(self.bits[0])
@@ -58,15 +64,15 @@ class Double:
         return memory.count(memory.constant(self.bits))
 
     def at_least(self, other: "Double | float") -> "Double":
-        return self._apply("max", other)
+        return self._apply(_max, other)
 
     def sqrt(self) -> "Double":
         """Of the value, or of zero if rounding has made it negative."""
-        return self.at_least(0)._apply("sqrt", 0)
+        return self.at_least(0)._apply(_sqrt, 0)
 
 
-ZERO = Double(0)
-ONE = Double(1)
+ZERO = Double(array("d", (0,)))
+ONE = ZERO + 1
 
 
 def dot(a: "Sequence[Double]", b: "Sequence[Double]") -> Double:

@@ -3,7 +3,7 @@
 from calfit.double import ONE, ZERO, Double
 
 _SWEEPS = 6  # convergence is quadratic, and a 3 x 3 matrix is done in five
-_NEGLIGIBLE = 1 / (1 << 120)
+_NEGLIGIBLE = 1 / (1 << 106)
 
 
 def decompose(matrix: list[list[Double]]) -> list[tuple[Double, list[Double]]]:

@@ -25,6 +25,7 @@ class Statistics:
         self._first = 1 - basis.intercept
         self._size = len(basis.terms) + basis.intercept
         self._system: System | None = None
+        self._squares: dict[tuple[int, int], Double] = {}
         self._spare = values[record.remembered] - self._size
 
         self.samples = model.memory.count(record.samples)
@@ -72,7 +73,7 @@ class Statistics:
             do = Program(Memory())
             y = do.memory.constant(model.memory.read(model.output_cells))
             do("store", transform(do, model.basis.transform, y)[1])
-            slope = Double(0)
+            slope = ZERO + 0  # a new one, to be written to
             do.bind()(slope.bits, None)
             factor = factor * slope * slope
         return [_root(variance, factor) for variance in self._variances()]
@@ -108,6 +109,11 @@ class Statistics:
 
     def _squared_residuals(self, output: int, offset: int = 0) -> Double:
         """On near-exact data the sums cancel; then this is the rounding floor, an upper bound."""
+        if (output, offset) not in self._squares:
+            self._squares[output, offset] = self._quadratic_form(output, offset)
+        return self._squares[output, offset]
+
+    def _quadratic_form(self, output: int, offset: int) -> Double:
         values = self._values
         columns = list(range(self._first, self._first + self._size))
         columns.append(columns[-1] + 1 + output)

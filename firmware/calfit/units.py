@@ -15,6 +15,7 @@ class Snapshot:
 
     def __init__(self, model: "Model") -> None:
         self.basis, self.record = model.basis, model.record
+        self._rows = [model.record.row(at).start for at in range(model.record.width)]
         self._bits = model.memory.read(model.record.cells)
 
     def __getitem__(self, cell: int) -> Double:
@@ -23,7 +24,7 @@ class Snapshot:
 
     def sum(self, i: int, j: int, offset: int = 0) -> Double:
         """Of the products of two entries of [1, terms, outputs]."""
-        return self[self.record.row(min(i, j))[abs(i - j)] + offset]
+        return self[self._rows[min(i, j)] + abs(i - j) + offset]
 
     def covariance(self, i: int, j: int) -> Double:
         total = self.sum(0, 0)

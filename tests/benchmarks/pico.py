@@ -85,12 +85,15 @@ def linear(backend, source, calls="linear"):
 
 
 def speed():
-    results = {f"calfit, {name}": linear(name, "24-bit") for name in ("rp2040", "viper")}
-    for peer in ("plain", "native", "ulab"):
-        results[peer] = run("rp2040", [f"peers.{peer}, {size}" for size in SIZES])
+    peers = {
+        peer: run("rp2040", [f"peers.{peer}, {size}" for size in SIZES])
+        for peer in ("plain", "native", "ulab")
+    }
+    results = {f"calfit, {name}": linear(name, "24-bit") for name in ("rp2040", "viper")} | peers
     for call in CALLS:
         rows = {name: row(found, call) for name, found in results.items() if call in found[0]}
-        rows.setdefault("ulab (baseline)", [*map(str, ULAB[call]), "", ""])
+        if "ulab" not in rows:
+            rows["ulab (baseline)"] = [*map(str, ULAB[call]), "", ""]
         table(f"`{call}`", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
 
 

@@ -87,7 +87,8 @@ def samples(size, rows):
 
 def plain(size):
     xs, ys = samples(size, CALLS)
-    rows, solution = [flat("float32", size + 1) for _ in range(size)], flat("float32", size)
+    rows = [flat("float32", size + 1, at * (size + 1)) for at in range(size)]
+    solution = flat("float32", size)
     return {
         "add": measure(plain_add(size), xs, list(ys)),
         "solve_into": measure(plain_solve, [rows] * 2, [solution] * 2),

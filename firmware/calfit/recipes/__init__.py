@@ -25,4 +25,5 @@ def find(name: str) -> "type[Fit]":
 
 def expect(fit: "Fit", inputs: tuple[int, ...], outputs: int, what: str) -> None:
     if len(fit.basis.inputs) not in inputs or len(fit.basis.outputs) != outputs:
-        raise CalibrationError(f"the {fit.recipe} recipe takes {what}")
+        given = ", ".join(fit.basis.inputs) + " to " + ", ".join(fit.basis.outputs)
+        raise CalibrationError(f"the {fit.recipe} recipe takes {what}, not {given}")

@@ -4,7 +4,7 @@ Readings lie on an ellipsoid, u' A u - c' u = c0. Fixing A's trace at 3, which d
 on the origin, makes that a linear fit of x² + y² + z² on the other terms.
 """
 
-from calfit import CalibrationError, eigen, formula, units
+from calfit import CalibrationError, double, eigen, formula, units
 from calfit.basis import Basis
 from calfit.double import ONE, Double, dot, pack
 from calfit.fit import Fit
@@ -62,7 +62,8 @@ class Ellipsoid(Fit):
 
     def solve_into(self, model: Model) -> None:
         """Turning the quadric into an offset and a matrix allocates."""
-        if model.basis.fields != self.new_model().basis.fields:
+        staged = self.new_model()
+        if model.fields != staged.fields:
             raise CalibrationError("the model belongs to another kind of fit")
         if self.samples < _LEAST_SAMPLES:
             raise CalibrationError(self.explain(TOO_FEW_SAMPLES))
@@ -81,8 +82,7 @@ class Ellipsoid(Fit):
         gain = wanted / radius if wanted > 0 else ONE
         radius *= gain
 
-        staged, old = self.new_model(), quadric.record
-        new = staged.record
+        old, new = quadric.record, staged.record
         for cells, content in (
             (new.origins, offset),
             (new.low, [values[cell] for cell in old.low[:3]] + [radius * -1] * 3),
@@ -185,11 +185,11 @@ class Ellipsoid(Fit):
 def _coverage(values: units.Snapshot) -> tuple[Double, str]:
     names = values.basis.inputs
     if not values.sum(0, 0) > 0:
-        return Double(0), names[0]
+        return double.ZERO, names[0]
     pairs = eigen.decompose([[values.covariance(i, j) for j in (1, 2, 3)] for i in (1, 2, 3)])
     (least, direction), most = pairs[0], pairs[-1][0]
     axis = max(range(3), key=lambda at: abs(float(direction[at])))
-    return (least / most).sqrt() if most > 0 else Double(0), names[axis]
+    return (least / most).sqrt() if most > 0 else double.ZERO, names[axis]
 
 
 def _sphere(values: units.Snapshot) -> tuple[list[Double], list[list[Double]], Double]:
@@ -206,7 +206,7 @@ def _sphere(values: units.Snapshot) -> tuple[list[Double], list[list[Double]], D
             for i in range(3)
         ]
 
-    half_inverse = with_eigenvalues([Double(0.5) / value for value, _ in pairs])
+    half_inverse = with_eigenvalues([ONE / (value * 2) for value, _ in pairs])
     centre = [dot(row, linear) for row in half_inverse]
     radius = (constant + dot(centre, linear) * 0.5).sqrt()
     offset = [value + values[cell] for value, cell in zip(centre, values.record.origins)]

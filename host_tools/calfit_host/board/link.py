@@ -16,7 +16,7 @@ from calfit_host.errors import UserError
 STARTS = 8
 FIRST_RETRY_S = 0.2
 FRAME_PATIENCE_S = 10.0
-CALL_PATIENCE_S = 60.0
+CALL_PATIENCE_S = 120.0
 
 # The raw REPL has no checksum, so the program carries its own.
 LAUNCHER = "import binascii\ns={source!r}\nif binascii.crc32(s)=={checksum}:exec(s)"
