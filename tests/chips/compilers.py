@@ -11,7 +11,7 @@ import mpy_cross
 FOLDER = Path(__file__).parents[2] / ".venv" / "compilers"
 RELEASES = ("1.24.0", "1.24.1", "1.25.0", "1.26.0", "1.26.1", "1.27.0", "1.28.0", "1.29.0")
 ARCHITECTURES = ("armv6m", "armv7m", "rv32imc", "xtensawin")
-# As built for PyPI, these give every RISC-V function a stack frame of about 400 MB.
+# As published in wheels, these give every RISC-V function a stack frame of about 400 MB.
 BROKEN = [("rv32imc", release) for release in ("1.24.0", "1.24.1", "1.25.0")]
 PAIRS = [(a, r) for a in ARCHITECTURES for r in RELEASES if (a, r) not in BROKEN]
 

@@ -1,5 +1,7 @@
 import math
+import sys
 from array import array
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -231,3 +233,15 @@ def test_a_reference_of_zero_tells_a_fit_through_zero_nothing():
         fed(Fit(degree=2, intercept=False), counts, grams).solve()
     with pytest.raises(CalibrationError, match="besides zero"):
         fed(Fit(intercept=False), counts[::2], grams[::2]).solve()
+
+
+def test_models_in_different_threads_do_not_disturb_each_other():
+    models = [fed(Fit(), [1, 2], [slope + 1, 2 * slope + 1]).solve() for slope in (3, 7)]
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            found = list(pool.map(lambda model: model.coefficients(), models * 200))
+    finally:
+        sys.setswitchinterval(usual)
+    assert found == [[[1, 3]], [[1, 7]]] * 200

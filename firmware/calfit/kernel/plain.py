@@ -6,6 +6,7 @@ becomes zero, and one from 2**993 up stops the program with NOT_FINITE.
 """
 
 import math
+from _thread import allocate_lock
 
 from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
 
@@ -21,6 +22,9 @@ _TINY_FACTOR = math.ldexp(1, -400)
 _HUGE_FACTOR = math.ldexp(1, 400)
 _TINY_FLOAT32 = math.ldexp(1, -126)
 _HUGE_INT = 1 << 64
+
+# Threads take the place of interrupts here. They share cells even unawares, as those of `Double`.
+_running = allocate_lock()
 
 
 def _product(a: float, b: float) -> float:
@@ -184,10 +188,12 @@ def bind(
     ]
 
     def run(x: "Any", y: "Any") -> "Any":
-        status = _execute(cells, code, (x, y), 0, 1)
+        with _running:
+            status = _execute(cells, code, (x, y), 0, 1)
         return refuse(status) if status else True
 
     def run_many(x: "Any", y: "Any", rows: int) -> int:
-        return sum(not _execute(cells, code, (x, y), row, rows) for row in range(rows))
+        with _running:
+            return sum(not _execute(cells, code, (x, y), row, rows) for row in range(rows))
 
     return run_many if many else run
