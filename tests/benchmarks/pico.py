@@ -2,6 +2,8 @@
 
 import json
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,12 +59,17 @@ def boot(extra=None):
     return pico.Pico(pico.installed_library() | files | sources() | (extra or {}))
 
 
-def run(backend, jobs):
+def run_one(backend, job):
+    module = job.partition(".")[0]
     with boot() as board:
-        board.run_quietly(f"import timing, calfit.kernel.program as p\np.select('{backend}')")
-        if "peers" in jobs[0]:
-            board.run_quietly("import peers")
-        return [json.loads(board.run_quietly(f"timing.report({job})")) for job in jobs]
+        board.run_quietly(f"import calfit.kernel.program as p\np.select('{backend}')")
+        return json.loads(board.run_quietly(f"import timing, {module}\ntiming.report({job})"))
+
+
+def run(backend, jobs):
+    """Each on a fresh board. The emulator counts cycles, so a busy host changes no figure."""
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(partial(run_one, backend), reversed(jobs)))[::-1]
 
 
 def cell(result):
@@ -80,8 +87,8 @@ def row(results, call):
     return [*(cell(result.get(call)) for result in results), str(heap)]
 
 
-def linear(backend, source, calls="linear"):
-    return run(backend, [f"timing.{calls}, {size}, '{source}'" for size in SIZES])
+def linear(backend, source, calls="linear", sizes=SIZES):
+    return run(backend, [f"timing.{calls}, {size}, '{source}'" for size in sizes])
 
 
 def speed():
@@ -98,15 +105,16 @@ def speed():
 
 
 def inputs():
+    sizes, others = SIZES[:-1], [source for source in SOURCES if source != "24-bit"]
     for backend in ("rp2040", "viper"):
-        rows = {source: row(linear(backend, source, "add_only"), "add") for source in SOURCES}
-        table(f"`add`, {backend}", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
+        rows = {name: row(linear(backend, name, "add_only", sizes), "add") for name in others}
+        table(f"`add`, {backend}", [*(f"k={size}" for size in sizes), "heap bytes"], rows)
 
 
 def variants():
     names = VARIANTS + RECIPES
     for backend in ("rp2040", "viper"):
-        results = [run(backend, [f"timing.variant, '{name}'"])[0] for name in names]
+        results = run(backend, [f"timing.variant, '{name}'" for name in names])
         rows = {
             name: [cell(result[call]) for call in CALLS]
             for name, result in zip(names, results, strict=True)

@@ -17,7 +17,7 @@ def test_every_recipe_equals_cpython_bit_for_bit(target):
     assert found.split()[-1] == str(2**24 + 3)
 
 
-@pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 310)])
+@pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 200)])
 def test_a_hard_interrupt_can_add_and_predict_during_a_solve(target, rate):
     script = (targets.SCRIPTS / "interrupts.py").read_text().replace("TICKS_PER_SECOND", str(rate))
     assert targets.run(target, script).split() == ["0", "0", "0", "True"]

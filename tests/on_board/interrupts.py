@@ -2,7 +2,7 @@
 
 from array import array
 
-from machine import Timer
+import rp2
 
 from calfit import Fit
 
@@ -31,14 +31,22 @@ def tick(_):
         faults[0] += 1
 
 
-timer = Timer(freq=TICKS_PER_SECOND, callback=tick, hard=True)  # noqa: F821
-while ticks[0] < 150:
+# Before MicroPython 1.26 a Timer's callback is only scheduled, so a PIO serves as the timer.
+@rp2.asm_pio()
+def every_32_cycles():
+    irq(rel(0))[31]  # noqa: F821
+
+
+timer = rp2.StateMachine(0, every_32_cycles, freq=32 * TICKS_PER_SECOND)  # noqa: F821
+timer.irq(tick, hard=True)
+timer.active(1)
+for _ in range(40):
     fit.solve_into(model)
     lines[added & 1].solve_into(switching)
     added += fit.add(5, 38)
     model.predict_into(10, seen)
     if seen[0] != 123_000 or added * 1_000_003 // 1_000_003 != added:
         faults[0] += 1
-timer.deinit()
+timer.active(0)
 weight = fit.memory.count(fit.live.sums[0])
-print(faults[0], fit.samples - added - ticks[0], weight - added - 4 * ticks[0], added > 20)
+print(faults[0], fit.samples - added - ticks[0], weight - added - 4 * ticks[0], ticks[0] > 40)

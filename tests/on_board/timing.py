@@ -18,10 +18,9 @@ def flat(source, length, start=0):
     """Values from the file that the host made, whose first byte is their typecode."""
     with open(source, "rb") as file:
         typecode = chr(file.read(1)[0])
-        values, size = array(typecode), calcsize(typecode)
-        file.seek(1 + start * size)
-        while len(values) < length:
-            values.extend(file.read(min(length - len(values), 256) * size))
+        file.seek(1 + start * calcsize(typecode))
+        values = array(typecode, range(length))
+        file.readinto(values)
     return values
 
 
@@ -54,34 +53,33 @@ def measure(function, xs, ys, per=1):
     return [mean / per, (max(times) - idle / calls) / per, heap]
 
 
-def time_fit(make, source, data=None, weight=None):
-    fit = make()
+def time_fit(fit, source, data=None, weight=None):
+    empty, model = fit.memory.read(fit._state), fit.new_model()
     inputs, outputs = len(fit.basis.inputs), len(fit.basis.outputs)
     xs, ys = data or (flat(source, SAMPLES * inputs), flat(source, SAMPLES * outputs, 6000))
     x_rows, y_rows = pieces(xs, inputs), pieces(ys, outputs)
     add = fit.add if weight is None else lambda x, y: fit.add(x, y, weight)
     result = {"add": measure(add, x_rows, y_rows)}
-    model = fit.new_model()
     solve = fit.solve_into
     result["solve_into"] = measure(lambda x, y: solve(model), (0, 0), (0, 0))
     wrapper = measure(lambda x, y: None, (0, 0, 0), (0, 0, 0))[0]
     result["solve_into"][:2] = [value - wrapper for value in result["solve_into"][:2]]
     out = array("i", range(len(model.basis.outputs)))
     result["predict_into"] = measure(model.predict_into, x_rows[:32], [out] * 32)
-    fit = model = add = solve = x_rows = y_rows = None
-    gc.collect()
+    fit.memory.write(fit._state, empty)  # so that blocks start from no samples too
     blocks = pieces(xs, BLOCK * inputs), pieces(ys, BLOCK * outputs)
-    result["add_many"] = measure(make().add_many, *blocks, per=BLOCK)
+    result["add_many"] = measure(fit.add_many, *blocks, per=BLOCK)
     return result
 
 
 def linear(size, source):
-    return time_fit(lambda: Fit(size - 1), source)
+    return time_fit(Fit(size - 1), source)
 
 
 def add_only(size, source):
+    fit = Fit(size - 1)
     xs, ys = flat(source, SAMPLES * (size - 1)), flat(source, SAMPLES, 6000)
-    return {"add": measure(Fit(size - 1).add, pieces(xs, size - 1), pieces(ys, 1))}
+    return {"add": measure(fit.add, pieces(xs, size - 1), pieces(ys, 1))}
 
 
 def recipe_data(name):
@@ -107,15 +105,15 @@ def recipe_data(name):
 
 def variant(name):
     if name == "cubic":
-        return time_fit(lambda: Fit(1, 1, 3), "12-bit")
+        return time_fit(Fit(1, 1, 3), "12-bit")
     if name == "3 outputs":
-        return time_fit(lambda: Fit(3, 3), "16-bit")
+        return time_fit(Fit(3, 3), "16-bit")
     if name == "weights":
-        return time_fit(lambda: Fit(3, weighted=True), "16-bit", weight=3)
+        return time_fit(Fit(3, weighted=True), "16-bit", weight=3)
     if name == "forgetting":
-        return time_fit(lambda: Fit(3, forget=0.99), "16-bit")
+        return time_fit(Fit(3, forget=0.99), "16-bit")
     options = {"unit": "ohm"} if name == "thermistor" else {}
-    return time_fit(lambda: find(name)(**options), "12-bit", recipe_data(name))
+    return time_fit(find(name)(**options), "12-bit", recipe_data(name))
 
 
 def report(function, *arguments):
