@@ -1,10 +1,9 @@
 """Builds a fit's programs. A board unloads this module once the fit is made."""
 
-from calfit import CalibrationError, formula, refusals
+from calfit import CalibrationError, formula, refusals, solver
 from calfit.basis import Basis, Record
 from calfit.kernel import ONE, ZERO
 from calfit.kernel.program import Memory, Program
-from calfit.solver import solve
 
 if False:
     from collections.abc import Sequence
@@ -141,7 +140,7 @@ def _build_solve(fit: "Fit") -> None:
         from calfit.ridge import penalise
 
         upper = penalise(do, fit, frozen, upper)
-    solve(do, upper, frozen.coefficients)
+    solver.solve(do, upper, frozen.coefficients)
     fit._solve = do.bind(fit._refuse, False)
     do = Program(memory)
     do("store", frozen.cells)

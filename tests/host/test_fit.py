@@ -232,9 +232,8 @@ def test_a_board_verifies_and_keeps_the_result_only_if_asked(fitted, write_log, 
 
 def test_a_solver_that_errs_is_caught_by_the_independent_fit(line, monkeypatch):
     def faulty(do, upper, solutions, solve=solver.solve):
-        pivot = solve(do, upper, solutions)
+        solve(do, upper, solutions)
         do("multiply", solutions[0], solutions[0], do.memory.constant(1.001))
-        return pivot
 
     monkeypatch.setattr(solver, "solve", faulty)
     assert "an independent one" in calfit("fit", line, "-o", "bad.cal").refusal

@@ -7,28 +7,30 @@ from timing import BLOCK, flat, measure, pieces
 CALLS = 12
 
 
-def plain_add(size):
-    sums, row = array("f", range(size * (size + 3) // 2)), array("f", range(size + 1))
-    row[0] = 1
-
-    def fill(x, y):
-        for at in range(1, size):
-            row[at] = x[at - 1]
-        row[size] = y
-
-    def add_row(sums, row, start, at):
+def update(sums, row, at):
+    """A frame of more than 11 words would be allocated on every call, hence the bare loops."""
+    start = len(row) - 1
+    while start:
         a = row[start]
-        for b in range(start, len(row)):
-            sums[at + b] += a * row[b]
+        b = start + 1
+        while b:
+            b -= 1
+            at -= 1
+            sums[at] += a * row[b]
+        start -= 1
 
-    def add(x, y):
-        fill(x, y)
-        at = 0
-        for start in range(size):
-            add_row(sums, row, start, at)
-            at += size - start
 
+def plain_add(size):
+    global sums, row
+    sums, row = array("f", range(size * (size + 3) // 2)), array("f", range(size + 1))
+    row[size] = 1
     return add
+
+
+def add(x, y):
+    row[0] = y
+    row[1:-1] = x
+    update(sums, row, len(sums))
 
 
 def native_add(size):
@@ -44,39 +46,52 @@ def native_add(size):
 
 def subtract_row(row, top, start):
     factor = row[start] / top[start]
-    for at in range(start + 1, len(row)):
+    at = len(row) - 1
+    while at > start:
         row[at] -= factor * top[at]
+        at -= 1
 
 
 def substitute(row, solution, index):
-    total = row[-1]
-    for at in range(index + 1, len(solution)):
+    at = len(solution)
+    total = row[at]
+    while at > index + 1:
+        at -= 1
         total -= row[at] * solution[at]
     solution[index] = total / row[index]
 
 
 def bring_up_pivot(rows, column):
-    best = column
-    for at in range(column + 1, len(rows)):
+    best = at = len(rows) - 1
+    while at > column:
+        at -= 1
         if abs(rows[at][column]) > abs(rows[best][column]):
             best = at
     rows[column], rows[best] = rows[best], rows[column]
 
 
+def eliminate(rows, column):
+    at = len(rows) - 1
+    while at > column:
+        subtract_row(rows[at], rows[column], column)
+        at -= 1
+
+
 def plain_solve(rows, solution):
     rows = [row[:] for row in rows]
-    for column in range(len(rows)):
+    for column in range(len(rows) - 1):
         bring_up_pivot(rows, column)
-        for at in range(column + 1, len(rows)):
-            subtract_row(rows[at], rows[column], column)
+        eliminate(rows, column)
     for column in range(len(rows) - 1, -1, -1):
         substitute(rows[column], solution, column)
 
 
 def plain_predict(x, coefficients):
-    total = coefficients[0]
-    for at in range(len(x)):
-        total += coefficients[at + 1] * x[at]
+    at = len(x)
+    total = coefficients[at]
+    while at:
+        at -= 1
+        total += coefficients[at] * x[at]
     return total
 
 
@@ -108,13 +123,13 @@ def ulab(size):
         return {}
     sums = np.zeros((size + 1, size + 1))
 
-    def add(rows, transposed):
+    def add_block(rows, transposed):
         nonlocal sums
         sums += np.dot(transposed, rows)
 
     def timed(rows):
         blocks = pieces(flat("float32", 4 * rows * (size + 1)), rows * (size + 1))
         blocks = [np.array(list(block)).reshape((rows, size + 1)) for block in blocks]
-        return measure(add, blocks, [block.transpose() for block in blocks], rows)
+        return measure(add_block, blocks, [block.transpose() for block in blocks], rows)
 
     return {"add": timed(1), "add_many": timed(BLOCK)}
