@@ -38,7 +38,7 @@ def read_sheet(source: Source, sheet: str | None) -> tuple[str, list[Row]]:
 
 
 def _rows_of(workbook: CalamineWorkbook, name: str) -> list[Row]:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    sheet = workbook.get_sheet_by_name(name)
     rows = sheet.to_python(skip_empty_area=False)
     return [(number, [str(cell) for cell in row]) for number, row in enumerate(rows, 1)]
 
