@@ -1,5 +1,8 @@
 """Builds a fit's programs. A board unloads this module once the fit is made."""
 
+import gc
+import sys
+
 from calfit import CalibrationError, formula, refusals, solver
 from calfit.basis import Basis, Record
 from calfit.kernel import ONE, ZERO
@@ -78,6 +81,8 @@ def _start(fit: "Fit", forget: float, ridge: float) -> None:
 
 def build(fit: "Fit", fields: dict[str, str]) -> None:
     """Lay out the memory and build the programs, for a new fit or a loaded one."""
+    if sys.implementation.name == "micropython":
+        gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap
     fit._fields = fields
     fit.basis = basis = Basis(fields)
     fit.memory = memory = Memory()

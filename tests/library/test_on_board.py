@@ -20,7 +20,7 @@ def test_every_recipe_equals_cpython_bit_for_bit(target):
 @pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 200)])
 def test_a_hard_interrupt_can_add_and_predict_during_a_solve(target, rate):
     script = (targets.SCRIPTS / "interrupts.py").read_text().replace("TICKS_PER_SECOND", str(rate))
-    assert targets.run(target, script).split() == ["0", "0", "0", "True"]
+    assert targets.run(target, script).split() == ["0", "0", "0"]
 
 
 def test_a_divide_leaves_the_hardware_divider_as_it_was():

@@ -40,7 +40,7 @@ def every_32_cycles():
 timer = rp2.StateMachine(0, every_32_cycles, freq=32 * TICKS_PER_SECOND)  # noqa: F821
 timer.irq(tick, hard=True)
 timer.active(1)
-for _ in range(40):
+while added < 40 or ticks[0] <= 40:
     fit.solve_into(model)
     lines[added & 1].solve_into(switching)
     added += fit.add(5, 38)
@@ -49,4 +49,4 @@ for _ in range(40):
         faults[0] += 1
 timer.active(0)
 weight = fit.memory.count(fit.live.sums[0])
-print(faults[0], fit.samples - added - ticks[0], weight - added - 4 * ticks[0], ticks[0] > 40)
+print(faults[0], fit.samples - added - ticks[0], weight - added - 4 * ticks[0])

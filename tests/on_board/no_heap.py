@@ -36,6 +36,9 @@ def exercise(name, fit, xs, ys, locked):
     return model
 
 
+for name in ("load-cell", "thermistor", "ellipsoid"):
+    find(name)  # imported while the heap is still in one piece
+
 XS, YS = [10, 25, 30, 70, 45, 20, 90, 110, 65, 5], [3, 9, 14, 20, 33]
 for locked in (True, False):
     fit, model = Fit(2), None
@@ -64,6 +67,7 @@ for locked in (True, False):
     check("burst", burst.reduce_into, array("f", (0,)), None, locked)
     check("gate", lambda gate: gate.passes(1) or None, Gate(5), None, locked)
 
+fit = burst = None
 prior.save("model")
 loaded = Model.load("model")
 check("loaded", loaded.predict_into, 20, array("i", (0,)))
