@@ -11,10 +11,14 @@ def test_the_hot_calls_take_no_heap(target):
 
 
 @pytest.mark.parametrize("target", [*targets.NATIVE, "unix-plain"])
-def test_every_recipe_equals_cpython_bit_for_bit(target):
-    found = targets.run(target, "recipes.py")
-    assert found == targets.run("cpython-plain", "recipes.py")
-    assert found.split()[-1] == str(2**24 + 3)
+@pytest.mark.parametrize("part", ["pooling_recipes", "other_recipes", "options"])
+def test_every_recipe_equals_cpython_bit_for_bit(target, part):
+    script = (targets.SCRIPTS / "recipes.py").read_text() + f"{part}()\n"
+    found = targets.run(target, script)
+    assert found == targets.run("cpython-plain", script)
+    assert len(found.splitlines()) >= 2
+    if part == "options":
+        assert found.split()[-1] == str(2**24 + 3)
 
 
 @pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 200)])
