@@ -7,13 +7,16 @@ COMPILERS := 1.24.0.post2 1.24.1.post3 1.25.0.post2 1.26.0.post2 1.26.1.post2 1.
 	1.28.0.post2 1.29.0.post2
 PORTS := rp2 esp32
 
-.PHONY: demo test lint bench soak pico-image
+.PHONY: demo test test-all lint bench soak pico-image
 
 demo: .venv/calfit
 	$(BIN)/calfit demo
 
 test: .venv/dev $(COMPILERS:%=.venv/compilers/%)
-	$(BIN)/python -m pytest --numprocesses auto
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m "not slow"
+
+test-all: test
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m slow
 
 lint: .venv/dev $(PORTS:%=.venv/typings/%)
 	$(BIN)/ruff check

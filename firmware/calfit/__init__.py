@@ -1,31 +1,28 @@
 """Least-squares sensor calibration, in double precision and without the heap."""
 
-import sys
-
 if False:
+    from calfit.errors import CalibrationError as CalibrationError
     from calfit.fit import Fit as Fit
     from calfit.model import Model as Model
 
 __version__ = "0.1.0"
 
-
-class CalibrationError(ValueError):
-    """A fit, a setting or a file that calfit refuses. The message says why."""
-
-
-def release(*names: str) -> None:
-    """On a board, give back the RAM of modules that have done their work of building programs."""
-    for name in names if sys.implementation.name == "micropython" else ():
-        if sys.modules.pop("calfit." + name, None):
-            package, module = ("calfit." + name).rsplit(".", 1)
-            delattr(sys.modules[package], module)
+# The module that holds each name. MicroPython asks here for `from calfit import named` too.
+_EXPORTS = {
+    "CalibrationError": "errors",
+    "Fit": "fit",
+    "Model": "model",
+    "bench": "bench",
+    "kernel": "kernel",
+    "named": "named",
+    "recipes": "recipes",
+    "robust": "robust",
+}
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that a board which only predicts never loads the fitting code."""
-    try:
-        module = __import__("calfit." + name.lower(), None, None, (name,))
-    except ImportError:
-        raise AttributeError(name)
-    # MicroPython comes here for `from calfit import submodule` too.
-    return module if name.islower() else getattr(module, name)
+    if name not in _EXPORTS:
+        raise AttributeError("calfit has no " + name)
+    module = __import__("calfit." + _EXPORTS[name], None, None, (name,))
+    return module if name == _EXPORTS[name] else getattr(module, name)

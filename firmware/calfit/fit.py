@@ -1,59 +1,35 @@
 """Accumulates the normal equations sample by sample, and solves them on demand."""
 
-from calfit import refusals, release
-from calfit.kernel import ONE
+import sys
+
+from calfit.kernel import array
+from calfit.model import Model
+from calfit.refusals import BUSY, OTHER_MODEL, Refusal
 
 if False:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-    from calfit.basis import Basis, Record
-    from calfit.diagnosis import Diagnosis
-    from calfit.drift import Drift
-    from calfit.kernel.program import Memory, Program
-    from calfit.model import Model
-    from calfit.references import References
-    from calfit.tiers import Tiers
+    from calfit.derived.diagnosis import Diagnosis
+    from calfit.derived.snapshot import Snapshot
+    from calfit.kernel.program import Memory
+    from calfit.programs.layout import State
+    from calfit.programs.steps import Steps
+    from calfit.terms import Basis
 
-_BUILDERS = ("builder", "formula", "notation", "ranges", "checks", "solver")
 _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
+_UNGIVEN = object()
 
 
 class Fit:
     """A least-squares fit. All its memory is taken here.
 
-    `add(x, y)` takes one sample with no heap, and returns False if it was rejected.
-    A recipe is a subclass that overrides the methods which build the programs.
+    A recipe is a subclass with its own `recipe` and `steps`. `memory` holds the cells, and
+    `state` names those that are saved.
     """
 
     recipe = ""
-
-    # `builder.py` sets these.
-    add: "Callable[..., bool]"
-    basis: "Basis"
-    memory: "Memory"
-    live: "Record"
-    references: "References | None"
-    weighted: bool
-    rejected: int
-    rejection: int  # the status of the last sample that `add` rejected
-    forget: int  # this and the following ints are cells
-    ridge: int
-    _count: int
-    _weight: int
-    _scratch: int
-    _state: range  # what a file holds
-    _sample: range
-    _row: range
-    _drift: "Drift | None"
-    _tiers: "Tiers | None"
-    _fields: "dict[str, str]"
-    _solving: "list[bool]"
-    _refusal: refusals.Refusal
-    _add_rows: "Callable[..., int]"
-    _freeze: "Callable[..., bool]"
-    _solve: "Callable[..., bool]"
-    _publish: "Callable[..., bool]"
+    steps: "Steps | None" = None
 
     def __init__(
         self,
@@ -67,171 +43,182 @@ class Fit:
         weighted: bool = False,
         forget: float = 1,
         ridge: float = 0,
-        prior: "Model | None" = None,
+        prior: Model | None = None,
     ) -> None:
-        from calfit.builder import create
+        in_use = list(sys.modules)
+        from calfit.programs import fitting, unload
+        from calfit.terms.parser import describe
 
-        create(
-            self, inputs, outputs, degree, intercept, terms, ranges, weighted, forget, ridge, prior
-        )
-        release(*_BUILDERS)
+        options = fitting.options(ranges, weighted, forget, ridge, prior)
+        basis = describe(inputs, outputs, terms, options, self.recipe, degree, intercept)
+        fitting.start(*self._build(basis), ranges, forget, ridge, prior)
+        unload(in_use)
+
+    def _build(self, basis: "Basis") -> "tuple[Memory, State]":
+        """For a new fit or a loaded one."""
+        from calfit.programs import fitting, predicting
+
+        built = fitting.Programs(basis, self.steps, self._reject, self._refuse)
+        self._add, self._add_rows = built.add, built.add_rows
+        if type(self).add is Fit.add:  # or else a subclass has its own
+            self.add = built.add  # type: ignore[method-assign]  # which saves a call
+        self._freeze, self._solve, self._publish = built.freeze, built.solve, built.publish
+        self._tally, self._tallies = built.tally, array("i", (0, 0))
+        self._cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
+        self._blank, self._fields = predicting.build(basis), basis.fields
+        self._inputs = len(basis.inputs)
+        self._state: State | None = None
+        self._solving = [False]  # setting an attribute would take ten times as long
+        self._refusal = Refusal(self.explain)
+        self.rejected = 0
+        self.rejection = 0  # the status of the last sample that `add` rejected
+        return built.memory, built.state
+
+    @property
+    def state(self) -> "State":
+        """Names the saved cells. Like `Model.basis`, it is made when it is first wanted."""
+        from calfit.kernel.program import Memory
+        from calfit.programs.layout import State
+        from calfit.terms.parser import from_fields
+
+        self._state = self._state or State(from_fields(self._fields), Memory())
+        return self._state
+
+    @property
+    def basis(self) -> "Basis":
+        return self.state.basis
+
+    @property
+    def memory(self) -> "Memory":
+        from calfit.kernel.program import Memory
+
+        return Memory(self._cells)
 
     @property
     def samples(self) -> int:
         return self.memory.count(self._count)
 
-    def add_many(self, xs: "Any", ys: "Any") -> int:
+    def add(self, x: "Any", y: "Any", weight: "Any" = _UNGIVEN) -> bool:
+        """Take one sample with no heap; return False if it was rejected."""
+        return self._add(x, y) if weight is _UNGIVEN else self._add(x, y, weight)  # type: ignore[no-any-return]
+
+    def add_many(self, xs: "Any", ys: "Any", weight: "Any" = _UNGIVEN) -> int:
         """Take the rows of two flat, row-major arrays with no heap; return how many were good."""
-        rows = -(-len(xs) // len(self.basis.inputs))
-        accepted: int = self._add_rows(xs, ys, rows)
-        if accepted < rows:
-            self.rejected += min(rows - accepted, _MOST_REJECTED - self.rejected)
-        return accepted
+        rows = -(-len(xs) // self._inputs)
+        if weight is _UNGIVEN:
+            return self._count_rejected(rows, self._add_rows(xs, ys, rows))
+        if "weighted" not in self._fields["options"]:
+            raise TypeError("a weight needs a fit with weighted=True")
+        weight = self._add_rows(xs, ys, rows, weight)  # a name of its own would need the heap
+        return self._count_rejected(rows, weight)
 
-    def new_model(self, scale: float = 1) -> "Model":
-        from calfit.model import Model
+    def new_model(self, scale: float = 1) -> Model:
+        return Model(self._blank, scale)
 
-        model = Model(self.basis, scale)
-        release("predictor")
-        return model
-
-    def solve(self, scale: float = 1) -> "Model":
+    def solve(self, scale: float = 1) -> Model:
         model = self.new_model(scale)
         self.solve_into(model)
         return model
 
-    def solve_into(self, model: "Model") -> None:
+    def solve_into(self, model: Model) -> None:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
         if model.fields is not self._fields and model.fields != self._fields:
-            self._refuse(refusals.OTHER_MODEL)
+            self._refuse(OTHER_MODEL)
         solving = self._solving
         if solving[0]:
-            self._refuse(refusals.BUSY)
-        solving[0] = True
+            self._refuse(BUSY)
         try:
+            solving[0] = True
             self._freeze(None, None)
             self._solve(None, None)
             self._publish(model.view, None)
-        finally:
             solving[0] = False
+        except BaseException:  # unlike `finally`, this covers Ctrl-C on the line before too
+            solving[0] = False
+            raise
 
-    def unsolved_model(self) -> "Model":
-        """A model with the sums so far and zero coefficients, to inspect or to fill in."""
-        model = Fit.new_model(self)
-        self._refresh()
-        self._publish(model.view, None)
-        for cells in model.record.coefficients:
-            model.memory.write(cells, [0] * len(cells))
-        return model
+    def snapshot(self) -> "Snapshot":
+        """The sums so far, with zero coefficients."""
+        from calfit.derived.snapshot import Snapshot
+
+        if not self._solving[0]:  # or it would upset the solve that this call has interrupted
+            self._freeze(None, None)
+        values = Snapshot(self.basis, self.memory.read(self._frozen))
+        for cells in values.record.coefficients:
+            values.write(cells, [0] * len(cells))
+        return values
 
     def diagnose(self) -> "Diagnosis":
-        from calfit.diagnosis import Diagnosis
+        from calfit.derived.diagnosis import Diagnosis
 
-        return Diagnosis(self.unsolved_model())
+        return Diagnosis(self.snapshot())
 
     @staticmethod
-    def parameters(model: "Model") -> "dict[str, Any]":
+    def parameters(model: Model) -> "dict[str, Any]":
         """A recipe's own way of stating its result."""
         return {}
 
-    def explain(self, status: int) -> str:
-        from calfit.messages import explain
+    def explain(self, refusal: Refusal) -> str:
+        from calfit.derived.messages import explain
 
-        return explain(self, status)
+        return explain(self.state, refusal, self.explain_rejection(refusal.rejection))
+
+    def explain_rejection(self, status: int) -> str:
+        """What a sample was rejected for, such as "the wrong number of values"."""
+        from calfit.derived.messages import rejection
+
+        return rejection(status)
 
     def to_bytes(self) -> bytes:
         from calfit.saving import pack
 
-        return pack("Fit", self.basis.fields, self.memory.read(self._state))
+        return pack("Fit", self.basis, {}, self.memory.read(self.state.cells))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
 
         write(path, self.to_bytes())
 
-    @staticmethod
-    def from_bytes(data: bytes) -> "Fit":
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Fit":
+        in_use = list(sys.modules)
+        from calfit.programs import unload
         from calfit.storage import fill, unpack
 
-        fields, values = unpack(data, "Fit")
-        kind = Fit
-        if fields["recipe"]:
+        basis, _, values = unpack(data, "Fit")
+        if basis.recipe != cls.recipe:
             from calfit.recipes import find
 
-            kind = find(fields["recipe"])
-        fit: Fit = object.__new__(kind)
-        fit._build(fields)
-        fill(fit.memory, fit._state, values)
-        release(*_BUILDERS)
+            cls = find(basis.recipe) if basis.recipe else Fit
+        fit = object.__new__(cls)
+        memory, state = fit._build(basis)
+        fill(memory.cells, state.cells, values)
+        unload(in_use)
         return fit
 
-    @staticmethod
-    def load(path: str) -> "Fit":
+    @classmethod
+    def load(cls, path: str) -> "Fit":
         from calfit.storage import read
 
-        return Fit.from_bytes(read(path))
-
-    def _build(self, fields: dict[str, str]) -> None:
-        from calfit.builder import build
-
-        build(self, fields)
-
-    def _references_needed(self) -> int:
-        basis = self.basis
-        return len(basis.terms) + basis.intercept if len(basis.inputs) == 1 else 0
-
-    def _reserve(self) -> None:
-        """Take the cells that a recipe saves with the fit."""
-
-    def _own_weight(self) -> int:
-        """The cell in which a recipe weighs its samples."""
-        return ONE
-
-    def _take(self, do: "Program", x: range, y: range) -> None:
-        do("load", x)
-        do("load", y, 1)
-        self._accumulate(do, x, y)
-
-    def _accumulate(self, do: "Program", x: range, y: range) -> None:
-        from calfit.builder import accumulate
-
-        accumulate(self, do, x, y)
-
-    def _finish_row(self, do: "Program", row: range) -> None:
-        """A recipe's last word on [1, terms, outputs]."""
-
-    def _copy_sums(self, do: "Program", frozen: "Record") -> None:
-        do("copy", frozen.cells, self.live.cells)
-        if self._count != self.live.samples:
-            do("copy", range(frozen.samples, frozen.remembered + 1), self._count)
-        if self._tiers:
-            self._tiers.include(do, frozen)
-        if self.references:
-            self.references.freeze(do)
-
-    def _check(self, do: "Program", frozen: "Record") -> None:
-        from calfit.checks import check
-
-        check(do, self, frozen)
-        if self._drift and not frozen.spreads:
-            self._drift.check(do, frozen)
-
-    def _refresh(self) -> None:
-        """Copy the sums, unless that would upset a solve which this call has interrupted."""
-        if not self._solving[0]:
-            self._freeze(None, None)
+        return cls.from_bytes(read(path))
 
     def _reject(self, status: int) -> bool:
         self.rejection = status
-        if self.rejected < _MOST_REJECTED:
-            self.rejected += 1
+        self._count_rejected(1, 0)
         return False
+
+    def _count_rejected(self, rows: int, accepted: int) -> int:
+        if accepted < rows:
+            self.rejected += min(rows - accepted, _MOST_REJECTED - self.rejected)
+        return accepted
 
     def _refuse(self, status: int) -> None:
         try:
-            error = refusals.Refusal(self, status)
+            refusal = Refusal(self._refusal.explain)
         except MemoryError:
             # Raised with the heap unlocked, this one would keep a longer traceback each time.
-            error = self._refusal
-            error.status = status
-        raise error
+            refusal = self._refusal
+        self._tally(self._tallies, None)
+        refusal.samples, refusal.references = self._tallies[0], self._tallies[1]
+        refusal.status, refusal.rejected, refusal.rejection = status, self.rejected, self.rejection
+        raise refusal

@@ -2,18 +2,19 @@
 
 import sys
 
-from calfit import CalibrationError, release
+import calfit.kernel as kernel
+from calfit.errors import CalibrationError
+from calfit.kernel import array
 
 if False:
-    from array import array
     from collections.abc import Callable
     from typing import Any
 
-    from calfit.basis import Basis, Record
-    from calfit.kernel.program import Memory
-    from calfit.statistics import Statistics
+    from calfit.derived.snapshot import Snapshot
+    from calfit.derived.statistics import Statistics
+    from calfit.programs.predicting import Blank
+    from calfit.terms import Basis
 
-_RESTORED = ("basis", "record", "memory")  # on demand, after a load
 _MISUSE = ValueError("give a number for each input, an array item for each output")
 
 
@@ -32,37 +33,32 @@ class Model:
     `notes` is a dict of text that is saved with the model.
     """
 
-    predict_into: "Callable[[Any, Any], bool]"
-    predict_rows: "Callable[[Any, Any, int], int]"
-    check_range: "Callable[[Any, None], bool]"
-    fields: "dict[str, str]"
-    basis: "Basis"
-    record: "Record"
-    memory: "Memory"
-    cells: "array[float]"
-    result: "array[float]"
-    view: "memoryview[Any]"
-    input_cells: range
-    term_cells: range
-    output_cells: range
-
-    def __init__(self, basis: "Basis", scale: float = 1) -> None:
-        from calfit.predictor import build
-
+    def __init__(self, blank: "Blank", scale: float = 1) -> None:
+        self.fields, cells, self._record, (setting, plain, scaled, check) = blank
+        self._cells = cells = cells[:]
+        bind, code = kernel.backend.bind, plain if scale == 1 else scaled
+        if not bind(cells, setting, lambda status: False, True, False)(scale, None):
+            raise CalibrationError("the scale must be a finite number")
+        self.predict_into: Callable[[Any, Any], bool] = bind(cells, code, _refuse, True, False)
+        self._predict_rows: Callable[..., int] = bind(cells, code, _refuse, True, True)
+        self._in_range: Callable[..., bool] = bind(cells, check, _refuse, True, False)
+        self._inputs = self.fields["inputs"].count("\t") + 1
+        self._result = array("d", bytes(8 * self.fields["outputs"].count("\t") + 8))
+        self._basis: Basis | None = None
         self.notes: dict[str, str] = {}
-        build(self, basis, scale, _refuse)
+        self.view = memoryview(cells)[self._record.start : self._record.stop]  # for `solve_into`
 
-    def __getattr__(self, name: str) -> "Any":
-        if name not in _RESTORED:
-            raise AttributeError(name)
-        from calfit.predictor import restore
+    @property
+    def basis(self) -> "Basis":
+        """Read when it is first wanted, so that a model which only predicts never holds it."""
+        from calfit.terms.parser import from_fields
 
-        restore(self)
-        return getattr(self, name)
+        self._basis = self._basis or from_fields(self.fields)
+        return self._basis
 
     def predict(self, x: "Any") -> "Any":
         """A float, or a list of floats if there are several outputs."""
-        out = self.result
+        out = self._result
         if len(out) == 1:
             done, y = self.predict_into(x, out), out[0]
         else:
@@ -73,38 +69,56 @@ class Model:
 
     def predict_many(self, xs: "Any", out: "Any") -> int:
         """`predict_into` for flat, row-major arrays. Returns how many rows it wrote."""
-        return self.predict_rows(xs, out, len(xs) // len(self.input_cells))
+        return self._predict_rows(xs, out, len(xs) // self._inputs)
 
     def in_range(self, x: "Any") -> bool:
         """Whether every input lies within the range that was calibrated. No heap."""
-        return self.check_range(x, None)
+        return self._in_range(x, None)
 
     def coefficients(self) -> list[list[float]]:
         """For each output, in the order of `terms()` and in the user's own units."""
-        from calfit.units import coefficients
+        from calfit.derived.units import coefficients
 
-        return [[float(value) for value in output] for output in coefficients(self)]
+        return [[float(value) for value in output] for output in coefficients(self.snapshot())]
 
     def terms(self) -> list[str]:
-        from calfit.formula import labels
-
-        return labels(self.basis)
+        return self.basis.labels()
 
     def statistics(self) -> "Statistics":
-        from calfit.statistics import Statistics
+        from calfit.derived.statistics import Statistics
 
-        return Statistics(self)
+        return Statistics(self.snapshot())
 
     def tare(self, x: "Any", y: "Any" = None) -> None:
         """Move the zero, so that x reads y, or 0 if y is left out."""
-        from calfit.units import tare
+        from calfit.derived.units import tare
 
-        tare(self, x, y)
+        values = self.snapshot()
+        tare(values, x, y)
+        self.adopt(values)
+
+    def snapshot(self) -> "Snapshot":
+        """A copy of the cells, by name."""
+        from calfit.derived.snapshot import Snapshot
+        from calfit.kernel.program import Memory
+
+        return Snapshot(self.basis, Memory(self._cells).read(self._record))
+
+    def adopt(self, values: "Snapshot") -> None:
+        """Take the cells of a snapshot, all at once."""
+        from calfit.kernel.program import Memory
+
+        Memory(self._cells).write(self._record, values.read(self._record))
 
     def to_bytes(self) -> bytes:
-        from calfit.saving import pack_model
+        from calfit.kernel.program import Memory
+        from calfit.programs.layout import Record
+        from calfit.saving import pack
 
-        return pack_model(self)
+        basis, memory = self.basis, Memory(self._cells)
+        if not self._cells[Record(basis, memory).samples]:
+            raise CalibrationError("the model is unsolved, so there is nothing to save")
+        return pack("Model", basis, self.notes, memory.read(self._record))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
@@ -113,20 +127,22 @@ class Model:
 
     @staticmethod
     def from_bytes(data: bytes, scale: float = 1) -> "Model":
-        from calfit.storage import unpack_model
+        from calfit.programs.predicting import build
+        from calfit.storage import fill, unpack
 
-        return unpack_model(data, scale)
+        basis, notes, values = unpack(data, "Model")
+        model = Model(build(basis), scale)
+        fill(model._cells, model._record, values)
+        model.notes = notes
+        return model
 
     @staticmethod
     def load(path: str, scale: float = 1) -> "Model":
         """The code that reads a file and builds programs does not stay in a board's RAM."""
-        builders = ("storage", "basis", "predictor", "functions", "kernel.program")
-        new = [name for name in builders if "calfit." + name not in sys.modules]
+        in_use = list(sys.modules)
+        from calfit.programs import unload
         from calfit.storage import read
 
         model = Model.from_bytes(read(path), scale)
-        for name in _RESTORED:
-            setattr(model, name, None)  # a deleted attribute's value would stay reachable
-            delattr(model, name)
-        release(*new)
+        unload(in_use)
         return model

@@ -2,7 +2,7 @@
 
 import os
 
-from calfit import CalibrationError
+from calfit.errors import CalibrationError
 from calfit.model import Model
 
 FOLDER = "/calibrations"

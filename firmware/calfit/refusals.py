@@ -1,11 +1,11 @@
-"""Why a sample is rejected or a solve refused. `messages.py` has the words for each."""
+"""Why a sample is rejected or a solve refused. `derived/messages.py` has the words for each."""
 
-from calfit import CalibrationError
+from calfit.errors import CalibrationError
 
 if False:
-    from calfit.fit import Fit
+    from collections.abc import Callable
 
-# Statuses. The number of a column or a term is added to some, so they lie 64 apart.
+# Why a program halts. The number of a column or a term is added to some, so they lie 64 apart.
 DEPENDENT = 64
 TOO_FEW_DIGITS = 128
 TOO_FEW_SAMPLES = 192
@@ -19,14 +19,21 @@ RECIPE = 640  # and up
 
 
 class Refusal(CalibrationError):
-    """Its text is made on demand, so that it can be raised while the heap is locked."""
+    """A solve that was refused, with the facts as they stood then.
 
-    def __init__(self, fit: "Fit", status: int) -> None:
+    `explain` puts those into words on demand, so that it can be raised while the heap is locked.
+    """
+
+    def __init__(self, explain: "Callable[[Refusal], str]") -> None:
         super().__init__()
-        self.fit, self.status = fit, status
+        self.explain = explain
+        self.status = self.samples = self.references = self.rejected = self.rejection = 0
 
     def __str__(self) -> str:
-        return self.fit.explain(self.status)
+        return self.explain(self)
 
     def __repr__(self) -> str:
         return "CalibrationError: " + str(self)
+
+    def __reduce__(self) -> "tuple[type, tuple[str]]":
+        return CalibrationError, (str(self),)

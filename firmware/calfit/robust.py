@@ -2,10 +2,10 @@
 
 from array import array
 
-from calfit import CalibrationError
-from calfit.functions import ROUNDER, power_of_two
+from calfit.errors import CalibrationError
 from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
 from calfit.kernel.program import Memory, Program
+from calfit.programs.functions import ROUNDER, power_of_two
 
 if False:
     from typing import Any
@@ -29,22 +29,20 @@ class RobustMean:
     its median. Those means are judged in the same way, which outvotes a longer disturbance too.
     """
 
-    def __init__(self, memory: Memory) -> None:
-        self._chunks = memory.take(2 * _CHUNK)
-        self._burst = memory.take(6)
+    def __init__(self, memory: Memory, chunks: range, burst: range, dropped: int) -> None:
+        self._chunks, self._burst = chunks, burst
         self._counts = self._burst[:2]
         self._total, self._weight, self._fence, self.readings = self._burst[2:]
-        self.dropped = memory.take(1)[0]
+        self.dropped = dropped
         self._padding = power_of_two(memory, _PADDING)
-        once = Program(memory)
-        self._clear(once)
-        once.bind()(None, None)
-
-    def prepare(self, memory: Memory) -> None:
-        """Take the scratch cells, which need not be remembered."""
         self._work, self._mask, self._positions = (memory.take(_CHUNK) for _ in range(3))
         self._cells = memory.take(8)
         memory.write(self._positions, list(range(1, _CHUNK + 1)))
+
+    def start(self, memory: Memory) -> None:
+        once = Program(memory)
+        self._clear(once)
+        once.bind()(None, None)
 
     def add(self, do: Program, reading: int) -> None:
         do("add", self.readings, self.readings, ONE)
@@ -171,8 +169,8 @@ class Burst:
 
     def __init__(self) -> None:
         self._memory = memory = Memory()
-        self._mean = mean = RobustMean(memory)
-        mean.prepare(memory)
+        self._mean = mean = RobustMean(memory, memory.take(64), memory.take(6), memory.take(1)[0])
+        mean.start(memory)
         reading = memory.take(1)
         do = Program(memory)
         load_readings(do, reading)

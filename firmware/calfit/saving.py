@@ -3,16 +3,18 @@
 import os
 from binascii import crc32
 
-from calfit import CalibrationError
+from calfit.errors import CalibrationError
 from calfit.storage import MAGIC, PENDING, VERSION
 
 if False:
     from array import array
 
-    from calfit.model import Model
+    from calfit.terms import Basis
 
 
-def pack(kind: str, fields: dict[str, str], values: "array[float]") -> bytes:
+def pack(kind: str, basis: "Basis", notes: dict[str, str], values: "array[float]") -> bytes:
+    fields = {"#" + key: value for key, value in notes.items()}
+    fields.update(basis.fields)
     lines = []
     for key, value in sorted(fields.items()):
         if not isinstance(value, str) or "=" in key or "\n" in key + value:
@@ -40,12 +42,3 @@ def write(path: str, data: bytes) -> None:
     except OSError:
         os.remove(path + PENDING)
         raise
-
-
-def pack_model(model: "Model") -> bytes:
-    values = model.memory.read(model.record.cells)
-    if not values[model.record.samples - model.record.cells.start]:
-        raise CalibrationError("the model is unsolved, so there is nothing to save")
-    fields = {"#" + key: value for key, value in model.notes.items()}
-    fields.update(model.basis.fields)
-    return pack("Model", fields, values)

@@ -30,10 +30,8 @@ def add(count: int, codes: str, inputs: int, outputs: int, data: bytes) -> None:
     for row in rows:
         if len(codes) > end:
             fit.add(row[:inputs], row[inputs:end], row[end:])
-        elif outputs:
-            fit.add(row[:inputs], row[inputs:])
         else:
-            fit.add(row)
+            fit.add(row[:inputs], row[inputs:])
 
 
 def _column(code: str, data: bytes) -> "array[Any]":

@@ -1,7 +1,8 @@
 """Read a log, fit it and compare calibrations, as a regression test would."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 from calfit import Model
 from calfit_host.analysis.assessment import Assessment, assess
 from calfit_host.analysis.calibration import calibrate
-from calfit_host.analysis.curve import Curve, probes, ranges_of
+from calfit_host.analysis.cells import Cells
+from calfit_host.analysis.curve import Curve, probes
 from calfit_host.analysis.settings import Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.columns import Wanted
@@ -36,6 +38,7 @@ def read_samples(
     path: str | Path, x: Wanted | None = None, y: Wanted | None = None, **options: Any
 ) -> Samples:
     """`options` are those of `read_log` and `select_samples`; `y_log` may be a path."""
+    _require_known(options, {*_LAYOUT_OPTIONS, *signature(select_samples).parameters}, "calfit")
     layout = {name: options.pop(name) for name in _LAYOUT_OPTIONS if name in options}
     if isinstance(options.get("y_log"), str | Path):
         options["y_log"] = read_log(options["y_log"], decimal=layout.get("decimal"))
@@ -45,10 +48,15 @@ def read_samples(
 def fit(
     samples: Samples | str | Path, tolerance: float | None = None, **options: Any
 ) -> Assessment:
-    """What `calfit fit` does. `options` are the fields of `Settings`."""
-    settings = Settings(**options)
-    if not isinstance(samples, Samples):
-        samples = read_samples(samples, has_output=settings.has_output)
+    """What `calfit fit` does. `options` are the fields of `Settings`, and with a path those of
+    `read_samples` too.
+    """
+    names = {field.name for field in fields(Settings)}
+    settings = Settings(**{name: options.pop(name) for name in names & set(options)})
+    if isinstance(samples, Samples):
+        _require_known(options, set(), "fit() of samples that are already read")
+    else:
+        samples = read_samples(samples, **{"has_output": settings.has_output} | options)
     if bool(samples.outputs) != settings.has_output:
         raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
     return assess(calibrate(samples, settings), tolerance)
@@ -60,7 +68,7 @@ def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:
     shapes = [(len(model.basis.inputs), len(model.basis.outputs)) for model in (ours, theirs)]
     if shapes[0] != shapes[1]:
         raise UserError(f"the counts of inputs and outputs differ: {shapes[0]} and {shapes[1]}")
-    x = probes(ranges_of(theirs))
+    x = probes(Cells(theirs).ranges)
     x = x[np.isfinite(Curve.of(theirs).predict(x)).all(axis=1)]
     gaps = np.abs(Curve.of(ours).predict(x) - Curve.of(theirs).predict(x))
     gaps[np.isnan(gaps)] = np.inf
@@ -83,6 +91,11 @@ def assert_close(
                 f"{difference.output} differs by {difference.largest:.4g} at {inputs}, "
                 f"where {limit:g} is allowed"
             )
+
+
+def _require_known(options: dict[str, Any], known: set[str], taker: str) -> None:
+    if unknown := options.keys() - known:
+        raise UserError(f"{taker} takes no option {min(unknown)!r}")
 
 
 def _model(calibrated: Calibrated) -> Model:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calfit import Model, formula
+from calfit import Model
+from calfit.terms.parser import names
 from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.settings import Settings
@@ -33,8 +34,8 @@ class Regressor:
         samples = Samples(
             inputs,
             outputs,
-            tuple(formula.names(inputs.shape[1], "x", formula.MAX_TERMS - 1)),
-            tuple(formula.names(outputs.shape[1], "y", formula.MAX_OUTPUTS)),
+            tuple(names(inputs.shape[1], "x")),
+            tuple(names(outputs.shape[1], "y")),
             np.arange(1, len(inputs) + 1),
             weights,
         )
@@ -42,7 +43,7 @@ class Regressor:
             if weights.min() < 0 or not weights.any():
                 raise ValueError("sample_weight must not be negative, nor all zero")
             samples = samples.take(weights > 0)
-        degree = None if self.degree == 1 else int(self.degree)
+        degree = None if self.degree == 1 else self.degree
         settings = Settings(degree, not self.intercept, self.terms, ridge=self.ridge or None)
         model = calibrate(samples, settings).model
         self._saved, self._flat = model.to_bytes(), np.ndim(y) == 1  # bytes can be pickled

@@ -70,12 +70,14 @@ def stock_repl_answers(port):
     return answer == 42
 
 
+@pytest.mark.slow
 def test_with_one_byte_in_10000_damaged_every_run_is_exact(tmp_path):
     outcomes, damaged = seeded_runs(tmp_path, lambda seed: Line(1e-4, chatter=0.02, seed=seed))
     assert outcomes == [True] * RUNS
     assert damaged > RUNS
 
 
+@pytest.mark.slow
 def test_on_a_bad_line_every_run_is_exact_or_a_clear_error(tmp_path, monkeypatch):
     monkeypatch.setattr(repl, "PATIENCE_S", 1)
     monkeypatch.setattr(link, "FIRST_RETRY_S", 0.02)
@@ -161,8 +163,10 @@ def test_doubles_large_ints_and_weights_arrive_exactly():
 
 def test_a_result_that_differs_in_one_bit_is_refused_and_placed():
     def spoil(model):
-        cell = model.record.coefficients[0][2]
-        model.memory.cells[cell] = np.nextafter(model.memory.cells[cell], 1)
+        values = model.snapshot()
+        cell = values.record.coefficients[0][2]
+        values.write(cell, np.nextafter(float(values[cell]), 1))
+        model.adopt(values)
 
     with pytest.raises(UserError, match="differs from the host's in the shifted coefficient of x2"):
         stream("sim", *readings(20), spoil=spoil)

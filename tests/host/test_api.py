@@ -73,3 +73,15 @@ def test_the_estimator_works_in_a_grid_search():
 def test_the_estimator_refuses_with_a_value_error(x, y, message):
     with pytest.raises(ValueError, match=message):
         Regressor().fit(x, y)
+
+
+def test_the_estimator_takes_numpys_numbers():
+    ours, plain = (Regressor(ridge=ridge).fit(X, 2 * X) for ridge in (np.int64(1), 1))
+    assert ours.coef_ == plain.coef_ == approx(2 * 30 / 31)
+
+
+def test_a_fit_of_a_path_takes_the_options_for_reading_it(write_log):
+    log = write_log(y=2 * X, other=X * X, x=X)
+    assert calfit_host.fit(log, x="x", y="y").model.predict(4) == approx(8)
+    with pytest.raises(calfit_host.UserError, match="no option 'degre'"):
+        calfit_host.fit(log, degre=2)

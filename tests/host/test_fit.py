@@ -14,8 +14,9 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
-from calfit import Fit, Model, solver
+from calfit import Fit, Model
 from calfit.bench.log import Log
+from calfit.programs import fitting
 from calfit_host.analysis.student import critical_value
 from calfit_host.output.summary import model_summary
 from calfit_host.progress import progress_bar
@@ -231,11 +232,11 @@ def test_a_board_verifies_and_keeps_the_result_only_if_asked(fitted, write_log, 
 
 
 def test_a_solver_that_errs_is_caught_by_the_independent_fit(line, monkeypatch):
-    def faulty(do, upper, solutions, solve=solver.solve):
+    def faulty(do, upper, solutions, solve=fitting.solve):
         solve(do, upper, solutions)
         do("multiply", solutions[0], solutions[0], do.memory.constant(1.001))
 
-    monkeypatch.setattr(solver, "solve", faulty)
+    monkeypatch.setattr(fitting, "solve", faulty)
     assert "an independent one" in calfit("fit", line, "-o", "bad.cal").refusal
     assert not Path("bad.cal").exists()
 

@@ -10,7 +10,7 @@ import pytest
 
 from support import operands, targets
 
-every_target = pytest.mark.parametrize("target", targets.EVERY)
+every_target = pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, "pico-viper"))
 
 
 @every_target
@@ -196,20 +196,21 @@ for name in ("pivot", "widen"):
         assert (after_widen == [matrix[:2].min(0), matrix[1], matrix[1:].max(0)]).all()
 
 
-@pytest.mark.parametrize("target", targets.NATIVE)
+@pytest.mark.parametrize("target", targets.EVERY)
 def test_a_wrong_number_of_arguments_is_a_type_error(target):
     script = """
 run = Program(Memory()).bind()
-for call in (lambda: run(), lambda: run(1), lambda: run(1, 2, 3), lambda: run(1, y=2)):
+for call in (lambda: run(), lambda: run(1), lambda: run(1, 2, 3), lambda: run(1, y=2),
+             lambda: run(1, 2, weight=3)):
     try:
         call()
     except TypeError:
         print("refused", end=" ")
 """
-    assert targets.run(target, PRELUDE + script) == "refused " * 4
+    assert targets.run(target, PRELUDE + script) == "refused " * 5
 
 
-@pytest.mark.parametrize("target", ["unix-viper", "pico-viper"])
+@pytest.mark.parametrize("target", targets.slow_on(["unix-viper", "pico-viper"], "pico-viper"))
 def test_the_short_cut_for_counts_gives_the_sums_that_cpython_does(target):
     script = """
 from calfit import Fit

@@ -5,12 +5,12 @@ import pytest
 from support import targets
 
 
-@pytest.mark.parametrize("target", targets.NATIVE)
+@pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO))
 def test_the_hot_calls_take_no_heap(target):
     assert targets.run(target, "no_heap.py").split() == [str(2**30 + 2), "clean", "clean"]
 
 
-@pytest.mark.parametrize("target", [*targets.NATIVE, "unix-plain"])
+@pytest.mark.parametrize("target", targets.slow_on([*targets.NATIVE, "unix-plain"], *targets.PICO))
 @pytest.mark.parametrize("part", ["pooling_recipes", "other_recipes", "options"])
 def test_every_recipe_equals_cpython_bit_for_bit(target, part):
     script = (targets.SCRIPTS / "recipes.py").read_text() + f"{part}()\n"
@@ -21,7 +21,10 @@ def test_every_recipe_equals_cpython_bit_for_bit(target, part):
         assert found.split()[-1] == str(2**24 + 3)
 
 
-@pytest.mark.parametrize(("target", "rate"), [("pico-rp2040", 1500), ("pico-viper", 200)])
+@pytest.mark.parametrize(
+    ("target", "rate"),
+    [("pico-rp2040", 1500), pytest.param("pico-viper", 200, marks=pytest.mark.slow)],
+)
 def test_a_hard_interrupt_can_add_and_predict_during_a_solve(target, rate):
     script = (targets.SCRIPTS / "interrupts.py").read_text().replace("TICKS_PER_SECOND", str(rate))
     assert targets.run(target, script).split() == ["0", "0", "0"]
@@ -47,6 +50,7 @@ print(interrupted_division(do.bind()))
     assert targets.run("pico-rp2040", script) == f"{1000 % 7}{1000 // 7}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", [31, 35])
 def test_the_largest_fits_have_room_on_a_pico(inputs):
     script = f"""

@@ -48,5 +48,5 @@ while added < 40 or ticks[0] <= 40:
     if seen[0] != 123_000 or added * 1_000_003 // 1_000_003 != added:
         faults[0] += 1
 timer.active(0)
-weight = fit.memory.count(fit.live.sums[0])
+weight = fit.memory.count(fit.state.record.sums[0])
 print(faults[0], fit.samples - added - ticks[0], weight - added - 4 * ticks[0])

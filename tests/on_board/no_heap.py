@@ -75,7 +75,7 @@ check("loaded", loaded.predict_into, 20, array("i", (0,)))
 # Past 2**30 samples, where a counter in Python would start to allocate.
 fit = Fit()
 model = exercise("line", fit, XS[:5], YS, True)
-fit.memory.write(fit.live.sums[0], (1 << 30) - 1)
+fit.memory.write(fit.state.record.sums[0], (1 << 30) - 1)
 fit.rejected = (1 << 30) - 1
 for _ in range(3):
     check("many samples", fit.add, 1, 2)

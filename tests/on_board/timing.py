@@ -54,7 +54,7 @@ def measure(function, xs, ys, per=1):
 
 
 def time_fit(fit, source, data=None, weight=None):
-    empty, model = fit.memory.read(fit._state), fit.new_model()
+    empty, model = fit.memory.read(fit.state.cells), fit.new_model()
     inputs, outputs = len(fit.basis.inputs), len(fit.basis.outputs)
     xs, ys = data or (flat(source, SAMPLES * inputs), flat(source, SAMPLES * outputs, 6000))
     x_rows, y_rows = pieces(xs, inputs), pieces(ys, outputs)
@@ -66,7 +66,7 @@ def time_fit(fit, source, data=None, weight=None):
     result["solve_into"][:2] = [value - wrapper for value in result["solve_into"][:2]]
     out = array("i", range(len(model.basis.outputs)))
     result["predict_into"] = measure(model.predict_into, x_rows[:32], [out] * 32)
-    fit.memory.write(fit._state, empty)  # so that blocks start from no samples too
+    fit.memory.write(fit.state.cells, empty)  # so that blocks start from no samples too
     blocks = pieces(xs, BLOCK * inputs), pieces(ys, BLOCK * outputs)
     result["add_many"] = measure(fit.add_many, *blocks, per=BLOCK)
     return result

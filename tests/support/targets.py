@@ -17,6 +17,11 @@ NATIVE = ["unix-viper", *PICO]
 EVERY = ["cpython-plain", "unix-plain", *NATIVE]
 
 
+def slow_on(targets, *slow):
+    """As parameters, with those that take minutes to emulate left to `make test-all`."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name in slow)) for name in targets]
+
+
 def run(target, script, files=None):
     """What the script printed. `files` (name -> bytes) lie in its working directory."""
     platform, backend = target.split("-")

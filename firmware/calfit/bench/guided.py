@@ -43,7 +43,9 @@ def calibrate(
         while (x := sensor.steady(others, margin, timeout_s=10)) is None:
             print("  waiting for a steady reading that differs from the other points")
         if not fit.add(x, y):
-            raise CalibrationError("cannot use this reading: " + fit.explain(fit.rejection))
+            raise CalibrationError(
+                "a reading was rejected for " + fit.explain_rejection(fit.rejection)
+            )
         log.sample(x, y)
         points.append((x, y))
 

@@ -7,6 +7,7 @@ describes, with a checksum over both. docs/protocol.md has the format.
 from binascii import b2a_base64, crc32
 
 from calfit import Fit, Model
+from calfit.derived import messages
 from calfit.kernel.program import doubles
 
 if False:
@@ -24,15 +25,7 @@ def listed(values: "Sequence[float]") -> str:
 
 
 def equations(model: Model) -> list[str]:
-    lines = []
-    for output, coefficients in zip(model.basis.outputs, model.coefficients()):
-        terms = [
-            f"{value:.7g}" + ("" if term == "1" else " * " + term)
-            for value, term in zip(coefficients, model.terms())
-        ]
-        left = model.basis.transform.replace("y", output) or output
-        lines.append(left + " = " + " + ".join(terms).replace("+ -", "- "))
-    return lines
+    return messages.equations(model.basis, model.coefficients())
 
 
 class Log:

@@ -5,13 +5,13 @@ Cells never hold a subnormal, a negative zero, an infinity or a NaN: a result be
 becomes zero, and one from 2**993 up stops the program with NOT_FINITE.
 """
 
+import _thread
 import math
-from _thread import allocate_lock
+from array import array
 
 from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
 
 if False:
-    from array import array
     from collections.abc import Callable
     from typing import Any
 
@@ -23,8 +23,10 @@ _HUGE_FACTOR = math.ldexp(1, 400)
 _TINY_FLOAT32 = math.ldexp(1, -126)
 _HUGE_INT = 1 << 64
 
-# Threads take the place of interrupts here. They share cells even unawares, as those of `Double`.
-_running = allocate_lock()
+# Threads share cells even unawares, as those of `Double`. A signal handler comes in on the thread
+# that holds the lock. MicroPython has no lock that allows for that.
+_lock = getattr(_thread, "RLock", _thread.allocate_lock)()
+_running: "list[Any]" = [None]
 
 
 def _product(a: float, b: float) -> float:
@@ -93,7 +95,8 @@ def _typecode(port: "Any") -> str:
     return "B" if isinstance(port, bytearray) else repr(port[:0])[7]
 
 
-def _store(cells: "array[float]", first: int, count: int, port: "Any", row: int, rows: int) -> int:
+def _store(values: "array[float]", port: "Any", row: int, rows: int, writes: "list[Any]") -> int:
+    count = len(values)
     try:
         view = memoryview(port)
     except TypeError:
@@ -105,13 +108,12 @@ def _store(cells: "array[float]", first: int, count: int, port: "Any", row: int,
         return WRONG_SIZE
     limit = 1 << 8 * len(bytes(view[:1]))
     lowest = -limit // 2 if typecode.islower() else 0
-    for index in range(count):
-        value = cells[first + index]
-        if typecode == "f" and abs(value) < _TINY_FLOAT32:
-            value = 0.0
-        elif typecode not in "fd":
-            value = min(max(round(value), lowest), lowest + limit - 1)
-        view[row * count + index] = value  # type: ignore[call-overload]
+    items: Any = values
+    if typecode == "f":
+        items = [0.0 if abs(value) < _TINY_FLOAT32 else value for value in values]
+    elif typecode != "d":
+        items = [min(max(round(value), lowest), lowest + limit - 1) for value in values]
+    writes.append((view, row * count, (row + 1) * count, array(typecode, items)))
     return 0
 
 
@@ -143,7 +145,9 @@ def _widen(cells: "array[float]", low: int, count: int, first: int, high: int) -
             cells[high + index] = value
 
 
-def _execute(cells: "array[float]", code: "list[Any]", ports: "Any", row: int, rows: int) -> int:
+def _execute(
+    cells: "array[float]", code: "list[Any]", ports: "Any", row: int, rows: int, writes: "list[Any]"
+) -> int:
     at = status = 0
     while not status:
         name, count, target, target_step, a, a_step, b, b_step = code[at]
@@ -167,12 +171,42 @@ def _execute(cells: "array[float]", code: "list[Any]", ports: "Any", row: int, r
         elif name == "widen":
             _widen(cells, target, count, a, b)
         elif name == "store":
-            status = _store(cells, target, count, ports[a], row, rows)
+            status = _store(cells[target : target + count], ports[a], row, rows, writes)
         elif name == "pivot":
             _pivot(cells, target, count, range(a, a + b * a_step, a_step))
         else:
             return int(target)
     return status
+
+
+def _run(call: "list[Any]") -> int:
+    """Run a program whole, as a board does with interrupts held off.
+
+    A signal handler cannot be held off, so it first finishes the call that it interrupted.
+    """
+    with _lock:
+        interrupted = _running[0]
+        if interrupted:
+            _finish(interrupted)
+        try:
+            _running[0] = call
+            _finish(call)
+        finally:
+            _running[0] = interrupted
+    return call[0]  # type: ignore[no-any-return]
+
+
+def _finish(call: "list[Any]") -> None:
+    """Work on a copy, so that neither a handler nor Ctrl-C finds a program half done."""
+    status, cells, code, ports, row, rows = call
+    if status is None:
+        work = cells[:]
+        writes: list[Any] = []
+        status = _execute(work, code, ports, row, rows, writes)
+        if call[0] is None:
+            call[0], cells[:] = status, work
+            for view, start, stop, items in writes:
+                view[start:stop] = items
 
 
 def bind(
@@ -187,13 +221,11 @@ def bind(
         for at in range(0, len(words), 8)
     ]
 
-    def run(x: "Any", y: "Any") -> "Any":
-        with _running:
-            status = _execute(cells, code, (x, y), 0, 1)
+    def run(__x: "Any", __y: "Any") -> "Any":  # positional, as on the other back ends
+        status = _run([None, cells, code, (__x, __y), 0, 1])
         return refuse(status) if status else True
 
     def run_many(x: "Any", y: "Any", rows: int) -> int:
-        with _running:
-            return sum(not _execute(cells, code, (x, y), row, rows) for row in range(rows))
+        return sum(not _run([None, cells, code, (x, y), row, rows]) for row in range(rows))
 
     return run_many if many else run

@@ -14,8 +14,8 @@ if False:
 class Memory:
     """An `array('d')` that is handed out as ranges of cell numbers."""
 
-    def __init__(self) -> None:
-        self.cells = array("d", (0, 1, 0))
+    def __init__(self, cells: "array[float] | None" = None) -> None:
+        self.cells = cells or array("d", (0, 1, 0))
         self.used = 3
 
     def take(self, count: int) -> range:
@@ -127,10 +127,14 @@ class Program:
         No interrupt handler runs during an `atomic` program. With `many` the function takes a
         row count too, runs once for each row of its ports, and returns how many succeeded.
         """
+        return kernel.backend.bind(self.memory.cells, self.code(), refuse, atomic, many)  # type: ignore[no-any-return]
+
+    def code(self) -> "array[int]":
+        """The finished program. It can be bound to any copy of the memory's cells."""
         if self._last != "end":
             self("halt", 0)
             self._last = "end"
-        return kernel.backend.bind(self.memory.cells, self._code, refuse, atomic, many)  # type: ignore[no-any-return]
+        return self._code
 
 
 def doubles(values: "Any") -> "array[float]":
@@ -146,8 +150,19 @@ def doubles(values: "Any") -> "array[float]":
 
 
 def select(name: str) -> None:
-    """Use a back end for the programs built from now on, after a known-answer check."""
-    kernel.backend = __import__("calfit.kernel." + name, None, None, ("bind",))
+    """Use a back end for the programs built from now on, if it passes a known-answer check."""
+    before = kernel.backend
+    try:
+        kernel.backend = __import__("calfit.kernel." + name, None, None, ("bind",))
+        if not _answers_rightly():
+            raise RuntimeError("calfit's " + name + " kernel gives wrong answers on this firmware")
+    except BaseException:
+        kernel.backend = before
+        raise
+
+
+def _answers_rightly() -> bool:
+    """It reads each kind of object whose layout the native back ends rely on."""
     do = Program(Memory())
     cells = do.memory.take(10)
     do("load", cells[:3])
@@ -155,10 +170,11 @@ def select(name: str) -> None:
     do("divide", cells[0], cells[2], cells[4])
     do("add_product", cells[0], cells[3], cells[5])
     do("store", cells[0], 1)
-    result = array("d", bytes(8))
-    do.bind()((16777217, -0.375, 13**17), result)
-    if bytes(result) != b"\x86\x38\xb2\x8a\xef\x5f\xc1\x42":
-        raise RuntimeError("calfit's " + name + " kernel gives wrong answers on this firmware")
+    run, results = do.bind(), array("d", bytes(24))
+    ports = (16777217, -0.375, 13**17), [True, 5, False], memoryview(array("h", (9, 2, -3, 6)))[1:]
+    for at, port in enumerate(ports):
+        run(port, memoryview(results)[at : at + 1])
+    return bytes(results) == bytes.fromhex("8638b28aef5fc14232004832002439436600242200124143")
 
 
 def _fastest() -> str:

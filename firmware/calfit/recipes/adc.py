@@ -1,16 +1,18 @@
 """A voltage, or any other reference, from an ADC's counts."""
 
-from calfit import CalibrationError, formula
+from calfit.errors import CalibrationError
 from calfit.fit import Fit
-from calfit.kernel import FLAG, ZERO
-from calfit.recipes import expect
-from calfit.refusals import DEPENDENT, RECIPE, TOO_FEW_SAMPLES
+from calfit.kernel import ZERO
+from calfit.programs.steps import Steps
+from calfit.recipes import expect, powers
+from calfit.refusals import DEPENDENT, RECIPE, Refusal
 
 if False:
+    from collections.abc import Callable
     from typing import Any
 
-    from calfit.basis import Record
     from calfit.kernel.program import Program
+    from calfit.programs.layout import Record, State
 
 _CLIPPED = RECIPE
 _TOO_WIDE = RECIPE + 1
@@ -18,10 +20,30 @@ _TOO_NARROW = RECIPE + 2
 _USUAL_RAIL = 4095
 
 
+class _Rails(Steps):
+    def take(
+        self, do: "Program", state: "State", x: range, y: range, accept: "Callable[[], None]"
+    ) -> None:
+        do("load", x)
+        do("load", y, 1)
+        for operation, rail in (("max", ZERO), ("subtract", state.full_scale)):
+            do(operation, do.flag, x, rail)
+            with do.unless(do.flag):
+                do("halt", _CLIPPED)
+        accept()
+
+    def check(self, do: "Program", state: "State", frozen: "Record") -> None:
+        do.require(state.full_scale, frozen.high[0], _TOO_WIDE)
+        do("subtract", do.flag, frozen.high[0], do.memory.constant(_USUAL_RAIL))
+        with do.unless(do.flag):
+            do("halt", _TOO_NARROW)
+
+
 class Adc(Fit):
     """A polynomial. `add` rejects a reading at either rail, where the ADC has clipped."""
 
     recipe = "adc"
+    steps = _Rails()
 
     def __init__(
         self,
@@ -35,40 +57,27 @@ class Adc(Fit):
         if bits not in range(8, 33):
             raise CalibrationError("an ADC's readings have 8 to 32 bits")
         super().__init__(inputs, outputs, terms=self._terms(degree, bits), **options)
-        expect(self, (1,), 1, "one column of counts and one reference")
-        self.memory.write(self._full_scale, (1 << bits) - 1)
+        expect(self.basis, (1,), 1, "one column of counts and one reference")
+        self.memory.write(self.state.full_scale, (1 << bits) - 1)
 
-    def explain(self, status: int) -> str:
-        if status == _TOO_WIDE:
+    def explain(self, refusal: Refusal) -> str:
+        if refusal.status == _TOO_WIDE:
+            full_scale = self.memory.count(self.state.full_scale)
             return (
-                f"some readings are above the full scale of {self.memory.count(self._full_scale)}:"
+                f"some readings are above the full scale of {full_scale}:"
                 " give their width in bits, which is 16 for read_u16()"
             )
-        if status == _TOO_NARROW:
+        if refusal.status == _TOO_NARROW:
             return f"the readings stop at {_USUAL_RAIL}, where 12 bits clip: give bits=12"
-        if status == TOO_FEW_SAMPLES and self.rejection == _CLIPPED:
-            return super().explain(status) + ", the last for lying at a rail of the ADC"
-        return super().explain(status)
+        return super().explain(refusal)
+
+    def explain_rejection(self, status: int) -> str:
+        if status == _CLIPPED:
+            return "lying at a rail of the ADC"
+        return super().explain_rejection(status)
 
     def _terms(self, degree: int, bits: int) -> str:
-        return formula.polynomial(1, degree)
-
-    def _reserve(self) -> None:
-        self._full_scale = self.memory.take(1)[0]
-
-    def _accumulate(self, do: "Program", x: range, y: range) -> None:
-        for operation, rail in (("max", ZERO), ("subtract", self._full_scale)):
-            do(operation, FLAG, x, rail)
-            with do.unless(FLAG):
-                do("halt", _CLIPPED)
-        super()._accumulate(do, x, y)
-
-    def _check(self, do: "Program", frozen: "Record") -> None:
-        do.require(self._full_scale, frozen.high[0], _TOO_WIDE)
-        do("subtract", do.flag, frozen.high[0], do.memory.constant(_USUAL_RAIL))
-        with do.unless(do.flag):
-            do("halt", _TOO_NARROW)
-        super()._check(do, frozen)
+        return powers(degree)
 
 
 class Rp2040Adc(Adc):
@@ -85,12 +94,12 @@ class Rp2040Adc(Adc):
     ) -> None:
         super().__init__(inputs, outputs, degree, **options)
 
-    def explain(self, status: int) -> str:
-        term = formula.labels(self.basis)[status & 63] if status & -64 == DEPENDENT else ""
+    def explain(self, refusal: Refusal) -> str:
+        term = self.basis.labels()[refusal.status & 63] if refusal.status & -64 == DEPENDENT else ""
         if term.startswith("step"):
             return f"the samples do not decide {term}: add references just below and above it"
-        return super().explain(status)
+        return super().explain(refusal)
 
     def _terms(self, degree: int, bits: int) -> str:
         steps = (f"+step(x1,{eighths << bits - 3})" for eighths in (1, 3, 5, 7))
-        return formula.polynomial(1, degree) + "".join(steps)
+        return powers(degree) + "".join(steps)

@@ -1,14 +1,16 @@
 """A matrix and an offset: a six-position accelerometer, a touch screen, a colour matrix."""
 
 from calfit.fit import Fit
+from calfit.programs.steps import Steps
 from calfit.refusals import RECIPE
 
 if False:
     from typing import Any
 
-    from calfit.basis import Record
     from calfit.kernel.program import Program
     from calfit.model import Model
+    from calfit.programs.layout import Record, State
+    from calfit.refusals import Refusal
 
 _FLAT = RECIPE
 _LEAST_PIVOT = 1 / 1024  # a reference must lie about 3 % of the span off the others' line
@@ -22,10 +24,26 @@ SIX_POSITIONS = tuple(
 )
 
 
+class _Spread(Steps):
+    def check(self, do: "Program", state: "State", frozen: "Record") -> None:
+        """Noise keeps the readings from ever looking dependent, so ask it of the references."""
+        from calfit.programs.solver import solve
+
+        size = len(state.basis.outputs)
+        if size == len(state.basis.inputs) and not frozen.penalties:
+            upper = [frozen.row(at) for at in range(frozen.width - size, frozen.width)]
+            if state.basis.intercept:
+                upper.insert(0, do.memory.take(size + 1))
+                do("copy", upper[0][0], frozen.sums[0])
+                do("copy", upper[0][1:], frozen.row(0)[-size:])
+            solve(do, upper, (), _LEAST_PIVOT, _FLAT)
+
+
 class Affine(Fit):
     """It needs one more distinct reference than it has inputs, however many readings there are."""
 
     recipe = "affine"
+    steps = _Spread()
 
     def __init__(self, inputs: "Any" = 3, outputs: "Any" = 3, **options: "Any") -> None:
         super().__init__(inputs, outputs, **options)
@@ -35,10 +53,12 @@ class Affine(Fit):
         """`y = matrix @ x + intercept`. If that can be undone, also each input's `gains` in
         counts for a unit of output, and the `offset` that it reads where all outputs are zero.
         """
-        from calfit import units
-        from calfit.double import ONE, ZERO, System, dot
+        from calfit.derived.double import ONE, ZERO, System, dot
+        from calfit.derived.units import coefficients
 
-        rows = [[ZERO] * (not model.basis.intercept) + row for row in units.coefficients(model)]
+        rows = [
+            [ZERO] * (not model.basis.intercept) + row for row in coefficients(model.snapshot())
+        ]
         intercept, *columns = zip(*rows)
         result: dict[str, Any] = {
             "matrix": [[float(value) for value in row[1:]] for row in rows],
@@ -55,24 +75,7 @@ class Affine(Fit):
                 result["gains"].append(float(line[i].sqrt()))
         return result
 
-    def explain(self, status: int) -> str:
-        if status == _FLAT:
+    def explain(self, refusal: "Refusal") -> str:
+        if refusal.status == _FLAT:
             return "the references lie on one line or plane: add one that lies well off it"
-        return super().explain(status)
-
-    def _references_needed(self) -> int:
-        return len(self.basis.terms) + self.basis.intercept
-
-    def _check(self, do: "Program", frozen: "Record") -> None:
-        """Noise keeps the readings from ever looking dependent, so ask it of the references."""
-        from calfit.solver import solve
-
-        super()._check(do, frozen)
-        size = len(self.basis.outputs)
-        if size == len(self.basis.inputs) and not frozen.penalties:
-            upper = [frozen.row(at) for at in range(frozen.width - size, frozen.width)]
-            if self.basis.intercept:
-                upper.insert(0, do.memory.take(size + 1))
-                do("copy", upper[0][0], frozen.sums[0])
-                do("copy", upper[0][1:], frozen.row(0)[-size:])
-            solve(do, upper, (), _LEAST_PIVOT, _FLAT)
+        return super().explain(refusal)

@@ -2,7 +2,7 @@
 
 import math
 
-from calfit import CalibrationError
+from calfit.errors import CalibrationError
 from calfit.fit import Fit
 from calfit.recipes import expect
 
@@ -35,7 +35,7 @@ class Thermistor(Fit):
             raise CalibrationError("the thermistor recipe needs its intercept")
         terms = UNITS[unit] if beta else f"{UNITS[unit]} + {UNITS[unit]}^3"
         super().__init__(inputs, outputs, terms="1/(y+273.15) ~ " + terms, **options)
-        expect(self, (1,), 1, "one resistance and one temperature")
+        expect(self.basis, (1,), 1, "one resistance and one temperature")
 
     @staticmethod
     def parameters(model: "Model") -> "dict[str, Any]":

@@ -8,8 +8,9 @@ import numpy as np
 from calfit import Model, recipes
 from calfit_host.analysis.calibration import Calibration
 from calfit_host.analysis.cautions import cautions_on_rows, not_monotonic, out_of_order
+from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.check import check_ellipsoid, check_fit
-from calfit_host.analysis.curve import Curve, ranges_of
+from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.problem import Problem
 from calfit_host.analysis.tolerance import require_within
 from calfit_host.analysis.uncertainty import Uncertainty
@@ -53,7 +54,7 @@ class Assessment:
 
     @property
     def recipe(self) -> str:
-        return self.model.basis.fields["recipe"]
+        return self.model.basis.recipe
 
 
 def assess_model(model: Model) -> Assessment:
@@ -96,14 +97,14 @@ def assess(calibration: Calibration, tolerance: float | None = None) -> Assessme
 
 
 def _outline(model: Model) -> Assessment:
-    ranges, recipe = ranges_of(model), model.basis.fields["recipe"]
+    cells, recipe = Cells(model), model.basis.recipe
     describe = getattr(recipes.find(recipe), "parameters", None) if recipe else None
     return Assessment(
         model,
-        samples=model.memory.count(model.record.samples),
-        ranges=ranges,
+        samples=cells.samples,
+        ranges=cells.ranges,
         parameters=describe(model) if describe else {},
-        cautions=list(not_monotonic(Curve.of(model), ranges)),
+        cautions=list(not_monotonic(Curve.of(model), cells.ranges)),
     )
 
 

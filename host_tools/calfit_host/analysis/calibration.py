@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calfit import Fit, Model
+from calfit_host.analysis.cells import solved_elsewhere
 from calfit_host.analysis.choice import Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import empty_fit, feed, prepared
@@ -95,8 +96,7 @@ def _screen(points: Samples, settings: Settings) -> Mask:
 
 
 def _solve_on_host(fit: Fit, points: Samples, settings: Settings) -> tuple[Model, int]:
-    model = fit.unsolved_model()
-    triangle = triangle_of(Curve.of(model), points)
+    triangle = triangle_of(Curve.of(fit), points)
     rank = triangle.rank()
     count = rank if settings.min_norm else int(settings.pcr)
     levels = int(levels_of(points.y).max()) + 1
@@ -104,15 +104,13 @@ def _solve_on_host(fit: Fit, points: Samples, settings: Settings) -> tuple[Model
         raise UserError("the inputs or an output are constant; take samples that vary them")
     if not 1 <= count <= rank:
         raise UserError(f"the terms have {count_of(rank, 'component')}; give --pcr from 1 to that")
-    if len(points.inputs) == 1 and levels < count + model.basis.intercept:
+    if len(points.inputs) == 1 and levels < count + fit.basis.intercept:
         raise UserError(
             f"{levels} distinct reference values cannot decide {count_of(count, 'component')}; "
             "add references, or use fewer terms"
         )
-    solved = triangle.solve_components(count)[1 - model.basis.intercept :]
-    for cells, coefficients in zip(model.record.coefficients, solved.T, strict=True):
-        model.memory.write(cells, coefficients.tolist())
-    model.memory.write(model.record.remembered, 0)  # which makes its standard errors unknown
+    solved = triangle.solve_components(count)[1 - fit.basis.intercept :]
+    model = solved_elsewhere(fit, solved.T)
     method = "minimum norm" if settings.min_norm else "principal components"
     model.notes["solved"] = f"on the host by {method}, keeping {count} of {triangle.terms}"
     return model, count

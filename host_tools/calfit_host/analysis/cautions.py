@@ -121,7 +121,7 @@ def _curved(problem: Problem, output: int, misses: Floats) -> Iterator[str]:
         if left < 1 - _CURVED_SHARE and left ** (freedom / 2) < _CHANCE:
             yield (
                 f"The residuals of {points.outputs[output]} curve against {name}: the model "
-                f"misses a bend. {_REMEDIES.get(basis.fields['recipe'], 'Try a higher --degree.')}"
+                f"misses a bend. {_REMEDIES.get(basis.recipe, 'Try a higher --degree.')}"
             )
             return
 

@@ -8,8 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from calfit import CalibrationError
-from calfit.basis import Basis
-from calfit.formula import labels
+from calfit.terms import Basis, positions
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.folds import Folds, FoldTriangles
 from calfit_host.analysis.lasso import lasso_path
@@ -119,7 +118,7 @@ def _lasso_sets(settings: Settings, points: Samples, folds: Folds) -> Iterator[C
     """The lasso only chooses the terms. Least squares fits them, so nothing is shrunk."""
     curve = curve_for(settings, points, shifted=False)
     basis, triangles = curve.basis, folds.triangles(curve, points)
-    names = labels(basis)[basis.intercept :]
+    names = basis.labels()[basis.intercept :]
     for kept in dict.fromkeys([*lasso_path(triangles.whole), tuple(range(len(names)))]):
         testable = folds.can_test(len(kept) + basis.intercept, len(points.inputs))
         if testable and triangles.whole.rank(kept) == len(kept):
@@ -130,12 +129,10 @@ def _lasso_sets(settings: Settings, points: Samples, folds: Folds) -> Iterator[C
 
 def _formula(basis: Basis, kept: tuple[int, ...]) -> str:
     """Names inputs by position, since a column's name may hold `+`, unless a name is in the way."""
-    positions = [f"x{number + 1}" for number in range(len(basis.inputs))]
-    clash = set(positions) & set(basis.inputs)
-    written = labels(basis) if clash else basis.fields["terms"].split(" + ")
-    terms = written[-len(basis.terms) :]
-    text = " + ".join([str(int(basis.intercept)), *(terms[at] for at in kept)])
-    return f"{basis.transform} ~ {text}" if basis.transform else text
+    names = positions(len(basis.inputs))
+    terms = basis.labels(basis.inputs if set(names) & set(basis.inputs) else names)
+    text = " + ".join([str(int(basis.intercept)), *(terms[basis.intercept + at] for at in kept)])
+    return f"{basis.fitted('y')} ~ {text}" if basis.transform else text
 
 
 def _components(settings: Settings, points: Samples, folds: Folds) -> Iterator[Candidate]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calfit import Fit, Model
-from calfit.basis import Basis
-from calfit.functions import parse_variable
+from calfit.terms import Basis, positions, spell
+from calfit_host.analysis.cells import Cells
 from calfit_host.arrays import Floats, Mask
 
 _BLOCK_ROWS = 32_768
@@ -17,19 +17,6 @@ _PROBES = 8192
 def blocks(count: int) -> Iterator[slice]:
     """Work on a large log goes a block at a time, so that its terms are never all in memory."""
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS))
-
-
-def read_cells(holder: Model | Fit, cells: range) -> Floats:
-    return np.array(holder.memory.cells[cells.start : cells.stop], dtype=float)
-
-
-def ranges_of(model: Model) -> list[tuple[float, float]]:
-    """The lowest and highest value of each input that the model was calibrated at."""
-    inputs, record = len(model.basis.inputs), model.record
-    lows, highs = (
-        read_cells(model, cells[:inputs]).tolist() for cells in (record.low, record.high)
-    )
-    return list(zip(lows, highs, strict=True))
 
 
 def predictions(model: Model, x: Floats) -> Floats:
@@ -46,9 +33,14 @@ def probes(ranges: list[tuple[float, float]]) -> Floats:
     return np.asarray(lows * (1 - shares) + highs * shares)
 
 
+def is_logarithmic(basis: Basis) -> bool:
+    """Whether the output's logarithm is fitted."""
+    return basis.transform is not None and basis.transform[0] == "log"
+
+
 def output_offset(basis: Basis) -> float:
     """The constant in a transform such as `1/(y+273.15)`."""
-    return float(basis.transform[4:-1] or 0) if basis.transform.startswith("1/") else 0.0
+    return float(basis.transform[1] or 0) if basis.transform else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +52,11 @@ class Curve:
     coefficients: Floats  # 1 + terms by outputs; the first row is zero without an intercept
 
     @classmethod
-    def of(cls, model: Model) -> "Curve":
-        basis, record = model.basis, model.record
+    def of(cls, model: Model | Fit) -> "Curve":
+        basis, cells = model.basis, Cells(model)
         coefficients = np.zeros((1 + len(basis.terms), len(basis.outputs)))
-        solved = [read_cells(model, cells) for cells in record.coefficients]
-        coefficients[1 - basis.intercept :] = np.transpose(solved)
-        origins = (record.origins, record.term_origins, record.output_origins)
-        variables, terms, outputs = (read_cells(model, cells) for cells in origins)
-        return cls(basis, variables, terms, outputs, coefficients)
+        coefficients[1 - basis.intercept :] = cells.coefficients.T
+        return cls(basis, cells.origins, cells.term_origins, cells.output_origins, coefficients)
 
     @classmethod
     def unsolved(cls, basis: Basis, centre: Floats | None = None) -> "Curve":
@@ -81,8 +70,9 @@ class Curve:
 
     def plain(self) -> dict[str, object]:
         """As lists, for JSON."""
+        names = positions(len(self.basis.inputs))
         return {
-            "variables": self.basis.variables,
+            "variables": [spell(variable, names) for variable in self.basis.variables],
             "origins": self.origins.tolist(),
             "terms": self.basis.terms,
             "term_origins": self.term_origins.tolist(),
@@ -103,11 +93,7 @@ class Curve:
     def targets(self, y: Floats) -> Floats:
         """The outputs as they are fitted: transformed, then shifted."""
         if self.basis.transform:
-            y = (
-                np.log(y)
-                if self.basis.transform == "log(y)"
-                else 1 / (y + output_offset(self.basis))
-            )
+            y = np.log(y) if is_logarithmic(self.basis) else 1 / (y + output_offset(self.basis))
         return y - self.output_origins
 
     @np.errstate(all="ignore")
@@ -116,7 +102,7 @@ class Curve:
         y = targets + self.output_origins
         if not self.basis.transform:
             return y
-        return np.exp(y) if self.basis.transform == "log(y)" else 1 / y - output_offset(self.basis)
+        return np.exp(y) if is_logarithmic(self.basis) else 1 / y - output_offset(self.basis)
 
     @np.errstate(all="ignore")
     def predict_targets(self, x: Floats) -> Floats:
@@ -140,8 +126,7 @@ class Curve:
 @np.errstate(all="ignore")
 def _variables(basis: Basis, x: Floats) -> Floats:
     columns = list(x.T)
-    for text in basis.variables[len(columns) :]:
-        function, number, written = parse_variable(text)
+    for function, number, written in basis.variables[len(columns) :]:
         value, constant = x[:, number], float(written or 1)
         if function == "1/":
             columns.append(1 / value)

@@ -67,7 +67,7 @@ def _gathered(samples: Samples, band: float) -> Samples:
     runs = _run_lengths(samples, band)
     ordered = samples.take(np.lexsort([*samples.x.T[1:], samples.y[:, 0]]))
     if runs.min() < _ROBUST_RUN and len(_run_lengths(ordered, band)) < len(runs):
-        return ordered.noting("Put the readings at each weight together.")
+        return ordered.noting("Put the readings at each weight together.", "pooling")
     return samples
 
 
@@ -122,5 +122,6 @@ def _pooled(samples: Samples, progress_so_far: list[tuple[int, int]], total: int
         return points
     return points.noting(
         f"Pooled {len(samples)} readings into {len(points)} points, "
-        f"leaving out {burst.dropped} as spikes."
+        f"leaving out {burst.dropped} as spikes.",
+        "pooling",
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from calfit import Fit
 from calfit_host.analysis.calibration import Calibration
-from calfit_host.analysis.curve import Curve, read_cells
+from calfit_host.analysis.cells import Cells, FitOptions
+from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.folds import Folds, FoldTriangles
 from calfit_host.analysis.linear import Triangle
 from calfit_host.arrays import Floats
@@ -16,7 +17,7 @@ from calfit_host.logs.samples import Samples
 
 def fading(fit: Fit, count: int) -> Floats:
     """What a forgetting factor has left of each sample's weight."""
-    return np.asarray(fit.memory.cells[fit.forget] ** np.arange(count, 0, -1.0))
+    return np.asarray(FitOptions(fit).forget ** np.arange(count, 0, -1.0))
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,8 @@ class Problem:
             count = float(faded.sum())
         prior = None
         if "prior" in basis.options:
-            slopes = [read_cells(fit, cells)[basis.intercept :] for cells in fit.live.coefficients]
-            model = calibration.model
-            prior = read_cells(model, model.record.penalties), np.transpose(slopes)
-        curve, ridge = Curve.of(calibration.model), fit.memory.cells[fit.ridge]
+            prior = Cells(calibration.model).penalties, FitOptions(fit).prior.T[basis.intercept :]
+        curve, ridge = Curve.of(calibration.model), FitOptions(fit).ridge
         return cls(curve, points, count, ridge, prior, calibration.components)
 
     @property

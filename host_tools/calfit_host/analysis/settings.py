@@ -48,6 +48,9 @@ class Settings:
     robust: bool = False
 
     def __post_init__(self) -> None:
+        for name, value in self.given().items():
+            if hasattr(value, "item"):  # a numpy number, as from a grid search
+                object.__setattr__(self, name, value.item())
         if self.recipe not in _ALLOWED:
             raise UserError(f"there is no recipe {self.recipe!r}; use {', '.join(recipes.RECIPES)}")
         given = self.given()

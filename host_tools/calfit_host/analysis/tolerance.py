@@ -30,4 +30,4 @@ def require_within(
 def _has_default(model: Model) -> bool:
     """A load cell's pooled points lie close to its curve, unless it forgets or has a prior."""
     in_the_field = {"forgetting", "prior"} & set(model.basis.options)
-    return model.basis.fields["recipe"] == "load-cell" and not in_the_field
+    return model.basis.recipe == "load-cell" and not in_the_field

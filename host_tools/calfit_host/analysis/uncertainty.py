@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfit import Model, units
+from calfit import Model
+from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.problem import Problem
 from calfit_host.analysis.student import critical_value
@@ -31,9 +32,7 @@ class Uncertainty:
 
     def of_coefficients(self, model: Model) -> Floats:
         """In the user's units, laid out as `Model.coefficients()`."""
-        rows = units.conversion(units.Snapshot(model))
-        conversion = np.array([[float(value) for value in row] for row in rows])
-        root = conversion @ self.root[1 - model.basis.intercept :]
+        root = Cells(model).conversion @ self.root[1 - model.basis.intercept :]
         return np.outer(self.noise, np.linalg.norm(root, axis=1))
 
     def band(self, x: Floats, *, of_reading: bool = False) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 from calfit import CalibrationError, Fit, Model
 from calfit.recipes.ellipsoid import Ellipsoid
 from calfit_host.analysis.calibration import calibrate, replay
+from calfit_host.analysis.cells import Cells, share_origins
 from calfit_host.analysis.comparison import difference, difference_in_numbers
 from calfit_host.analysis.curve import predictions
 from calfit_host.analysis.settings import Settings
@@ -51,7 +52,7 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
 
 
 def is_sphere(model: Model) -> bool:
-    return model.basis.fields["recipe"] == Ellipsoid.recipe
+    return model.basis.recipe == Ellipsoid.recipe
 
 
 def _refit(model: Model, samples: Samples) -> Model:
@@ -60,15 +61,13 @@ def _refit(model: Model, samples: Samples) -> Model:
     if "settings" in model.notes:  # `calfit fit` made it
         named = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
         return calibrate(named, Settings(**json.loads(model.notes["settings"]))).model
-    if basis.fields["recipe"] or {"ridge", "forgetting"} & set(basis.options):
+    if basis.recipe or {"ridge", "forgetting"} & set(basis.options):
         raise UserError("this calibration does not record all its settings: use --tolerance T")
     inputs, weighted = len(basis.inputs), "weighted" in basis.options
-    read = model.memory.read
-    bounds = zip(read(model.record.low[:inputs]), read(model.record.high[:inputs]), strict=True)
-    ranges = list(bounds) if "ranged" in basis.options else None
+    ranges = Cells(model).ranges if "ranged" in basis.options else None
     terms = basis.fields["terms"]
     fit = Fit(inputs, len(basis.outputs), terms=terms, ranges=ranges, weighted=weighted)
-    fit.memory.write(fit.live.origins, read(model.record.origins))
+    share_origins(fit, model)
     return replay(fit, samples if weighted else replace(samples, weights=None)).model
 
 

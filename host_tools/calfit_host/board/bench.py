@@ -37,7 +37,7 @@ class Bench:
             )
         fit = Fit.from_bytes(self.session.empty_fit)
         if not fit.add(reading, reference):
-            raise PointError(f"cannot use this point: {fit.explain(fit.rejection)}")
+            raise PointError(f"this point was rejected for {fit.explain_rejection(fit.rejection)}")
         self._log.sample(reading, reference)
         self.session.points.append(Point(reading, reference))
         return self.session.points[-1]

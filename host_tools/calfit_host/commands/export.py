@@ -45,11 +45,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _exported(model: Model, args: argparse.Namespace) -> str:
     from calfit_host.analysis.assessment import assess_model
-    from calfit_host.analysis.curve import Curve, ranges_of
+    from calfit_host.analysis.cells import Cells
+    from calfit_host.analysis.curve import Curve
     from calfit_host.output import code
     from calfit_host.output.summary import as_json
 
-    curve, ranges = Curve.of(model), ranges_of(model)
+    curve, ranges = Curve.of(model), Cells(model).ranges
     kind = args.format or _FORMATS.get(Path(args.output or "").suffix.lower(), "c")
     if kind == "json":
         content = {"generator": code.MARK, **as_json(assess_model(model)), "shifted": curve.plain()}

@@ -13,6 +13,7 @@ from calfit_host.board.installation import connect_to_library
 from calfit_host.commands import model_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
+from calfit_host.logs.notes import about
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.files import require_replaceable
@@ -115,7 +116,7 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
         try:
             calibration = calibrate(samples, settings)
         except CalibrationError as error:  # the cause may be a choice that the user has not seen
-            chosen = [note for note in samples.notes if note.startswith("Chose")]
+            chosen = about("choice", samples.notes)
             raise UserError(". ".join([str(error), *chosen])) from None
         if logs.given_options(args):
             calibration.model.notes["log_options"] = logs.options_note(args)

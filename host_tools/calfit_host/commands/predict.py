@@ -51,7 +51,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
     predicted = predictions(model, samples.x).tolist()
     _write([["line", *_header(samples.inputs, model)]])
     _write([line, *x, *y] for (line, x), y in zip(rows, predicted, strict=True))
-    notes = list(samples.notes)
+    notes: list[str] = list(samples.notes)
     if outside := [line for line, x in rows if not model.in_range(x)]:
         notes.append(f"Outside the calibrated range, so less sure: {on_lines(outside)}.")
     for note in notes:

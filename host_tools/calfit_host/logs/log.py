@@ -9,6 +9,7 @@ from pathlib import Path
 from calfit_host.errors import UserError
 from calfit_host.logs.layout import Layout, find_layout, is_data
 from calfit_host.logs.limits import MAX_COLUMNS, require_within
+from calfit_host.logs.notes import Note
 from calfit_host.logs.numbers import Notation, decimal_marks, is_missing, is_number, split_unit
 from calfit_host.logs.rows import (
     SEPARATORS,
@@ -50,7 +51,7 @@ class Log:
     columns: tuple[Column, ...]
     rows: Callable[[], Iterator[Row]] = field(repr=False)  # every line, from the top
     line_count: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def name(self) -> str:
@@ -76,7 +77,7 @@ def read_log(
         title, cells = read_sheet(source, sheet)
         rows: Callable[[], Iterator[Row]] = cells.__iter__
         layout = _layout_of(rows, source.name, False, header_line)
-        line_count, notes = len(cells), [f"Read sheet {title!r}."]
+        line_count, notes = len(cells), [Note(f"Read sheet {title!r}.")]
     elif sheet:
         raise UserError(f"{source.name} is no workbook; leave out --sheet")
     else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from calfit_host.arrays import Floats, Ints, Mask
+from calfit_host.logs.notes import Note, Topic
 from calfit_host.wording import count_of, on_lines
 
 
@@ -14,7 +15,7 @@ class Samples:
     outputs: tuple[str, ...]
     lines: Ints = field(repr=False)  # each sample's line in the log
     weights: Floats | None = field(default=None, repr=False)
-    notes: tuple[str, ...] = ()  # sentences on what was chosen and skipped
+    notes: tuple[Note, ...] = ()  # sentences on what was chosen and skipped
     source: str = "the samples"
     sha256: str = ""
     skipped: int = 0  # rows of data that were left out
@@ -28,8 +29,8 @@ class Samples:
             self, x=self.x[rows], y=self.y[rows], lines=self.lines[rows], weights=weights
         )
 
-    def noting(self, note: str) -> "Samples":
-        return replace(self, notes=(*self.notes, note))
+    def noting(self, text: str, topic: Topic) -> "Samples":
+        return replace(self, notes=(*self.notes, Note(text, topic)))
 
     def without(self, rows: Mask, reason: str) -> "Samples":
         """Drops the marked rows, and notes how many they were, where, and why."""
@@ -37,4 +38,6 @@ class Samples:
         if not len(dropped):
             return self
         note = f"Skipped {count_of(len(dropped), 'row')} {reason} ({on_lines(dropped)})."
-        return replace(self.take(~rows).noting(note), skipped=self.skipped + len(dropped))
+        return replace(
+            self.take(~rows).noting(note, "skipped"), skipped=self.skipped + len(dropped)
+        )

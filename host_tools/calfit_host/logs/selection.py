@@ -17,6 +17,7 @@ from calfit_host.logs.columns import (
     usable_columns,
 )
 from calfit_host.logs.log import Column, Log
+from calfit_host.logs.notes import Note, about
 from calfit_host.logs.numbers import split_unit
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.values import Labels, Values, read_values
@@ -79,7 +80,7 @@ def _from_columns(
             outputs = [free.pop()]
             require_last(log, outputs[0])
         inputs = free if x is None else inputs
-        notes = [_choice(inputs, outputs) + left_out]
+        notes = [_choice(inputs, outputs, left_out)]
     values = read(log, _distinct(log, inputs + weight + outputs))
     y_values = values.table[:, len(inputs + weight) :]
     return _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
@@ -96,8 +97,10 @@ def _from_two_logs(
             "rows are paired in order, so make the two logs match"
         )
     outputs = tuple(f"{name}_ref" if name in samples.inputs else name for name in references.inputs)
-    notes = [f"Took {', '.join(outputs)} from {y_log.name} (SHA-256 {references.sha256})."]
-    notes += [f"{y_log.name}: {note}" for note in references.notes if note.startswith("Skipped")]
+    notes = [Note(f"Took {', '.join(outputs)} from {y_log.name} (SHA-256 {references.sha256}).")]
+    notes += [
+        Note(f"{y_log.name}: {note}", note.topic) for note in about("skipped", references.notes)
+    ]
     return replace(samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes))
 
 
@@ -121,7 +124,7 @@ def _from_labels(
         raise UserError(f"{log.name}: name the one column that holds the labels with -y")
     if x is None:
         inputs, left_out = usable_columns(log, holding + weight, 1)
-        notes = [_choice(inputs, []) + left_out]
+        notes = [_choice(inputs, [], left_out)]
     else:
         inputs, notes = find_columns(log, x), []
     values = read(log, _distinct(log, inputs + weight), labels=Labels(holding[0], places))
@@ -148,16 +151,16 @@ def _from_wide(log: Log, x: Wanted | None, read: Reader) -> Samples:
         inputs=("reading",),
         outputs=(unit or "reference",),
         lines=values.lines[row],
-        notes=(*log.notes, f"Took readings at {listed}.", *values.notes),
+        notes=(*log.notes, Note(f"Took readings at {listed}."), *values.notes),
         source=log.name,
         sha256=log.source.sha256,
     )
 
 
-def _choice(inputs: Sequence[Column], outputs: Sequence[Column]) -> str:
+def _choice(inputs: Sequence[Column], outputs: Sequence[Column], left_out: str) -> Note:
     roles = (("-x", inputs), ("-y", outputs))
     chosen = (f"{flag} {','.join(c.name for c in columns)}" for flag, columns in roles if columns)
-    return f"Chose {' '.join(chosen)}."
+    return Note(f"Chose {' '.join(chosen)}.{left_out}", "choice")
 
 
 def _names(columns: Sequence[Column]) -> tuple[str, ...]:
@@ -180,7 +183,7 @@ def _assemble(
     weight: Sequence[Column],
     y: Floats,
     outputs: Sequence[str],
-    notes: Sequence[str],
+    notes: Sequence[Note],
 ) -> Samples:
     """`values` holds the inputs first, then any weights."""
     return Samples(
@@ -206,7 +209,7 @@ def _complete_rows(samples: Samples) -> Samples:
             raise UserError(f"{samples.source}, line {negative[0]}: a weight cannot be negative")
         samples = samples.without(samples.weights == 0, "of weight 0")
     if not len(samples):
-        why = " ".join(note for note in samples.notes if note.startswith("Skipped"))
+        why = " ".join(about("skipped", samples.notes))
         raise UserError(
             f"{samples.source} has no row with a value in each of "
             f"{', '.join(samples.inputs + samples.outputs)}; choose other columns. {why}".strip()

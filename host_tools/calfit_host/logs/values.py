@@ -14,6 +14,7 @@ from calfit_host.errors import UserError
 from calfit_host.logs.layout import is_data, width_of
 from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
+from calfit_host.logs.notes import Note
 from calfit_host.logs.numbers import CellError, Notation, is_number
 from calfit_host.logs.rows import Row
 from calfit_host.progress import Progress
@@ -28,7 +29,7 @@ _SUMMARY_WORDS = frozenset({"total", "totals", "sum", "mean", "average", "median
 class Values:
     table: Floats  # a row for each row of data, with NaN where a value is missing
     lines: Ints
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def read_values(
     readings = table[:count, : len(columns)]
     readings[np.isin(readings, codes)] = math.nan
     notes = [
-        f"{remark.format(count_of(len(found), 'line'))} ({on_lines(found)})."
+        Note(f"{remark.format(count_of(len(found), 'line'))} ({on_lines(found)}).", "skipped")
         for remark, found in remarks.items()
     ]
     return Values(table[:count], numbers[:count], tuple(notes))

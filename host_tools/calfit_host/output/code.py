@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calfit.functions import parse_variable
-from calfit_host.analysis.curve import Curve, output_offset, probes
+from calfit_host.analysis.curve import Curve, is_logarithmic, output_offset, probes
 from calfit_host.arrays import Floats
 
 MARK = "Written by calfit export"
@@ -140,8 +139,8 @@ def _variables(curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialec
         yield f"{dialect.declaration}u{at} = {value}"
 
 
-def _function(variable: str, inputs: list[str], dialect: _Dialect) -> str:
-    function, number, written = parse_variable(variable)
+def _function(variable: tuple[str, int, str], inputs: list[str], dialect: _Dialect) -> str:
+    function, number, written = variable
     x, constant = inputs[number], float(written or 1)
     if function == "1/":
         return f"1 / {x}"
@@ -165,7 +164,7 @@ def _outputs(curve: Curve, ranges: Ranges, dialect: _Dialect) -> Iterator[str]:
         total = (
             "(" + ("\n       ".join(filter(None, parts)).strip().removeprefix("+ ") or "0") + ")"
         )
-        if basis.transform == "log(y)":
+        if is_logarithmic(basis):
             yield f"exp{dialect.suffix}{total}"
         else:
             yield f"1 / {total}{dialect.plus(-output_offset(basis))}" if basis.transform else total

@@ -1,13 +1,14 @@
 """A calibration in words and tables, for the terminal and the report to lay out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from calfit import Model
+from calfit.derived import messages
 from calfit_host.analysis.assessment import Assessment, Evidence
 from calfit_host.analysis.choice import Choice
 from calfit_host.logs.samples import Samples
@@ -39,15 +40,7 @@ def equations(assessment: Assessment) -> list[str]:
     model = assessment.model
     if assessment.recipe == "ellipsoid":
         return ["corrected = matrix @ (raw - offset)"]
-    lines = []
-    for name, values in zip(model.basis.outputs, model.coefficients(), strict=True):
-        parts = [
-            f"{'-' if value < 0 else '+'} {number(abs(value))}{'' if term == '1' else '*' + term}"
-            for term, value in zip(model.terms(), values, strict=True)
-        ]
-        parts[0] = parts[0].replace(" ", "", 1).removeprefix("+")
-        lines.append(f"{(model.basis.transform or 'y').replace('y', name)} = {' '.join(parts)}")
-    return lines
+    return messages.equations(model.basis, model.coefficients(), 10)
 
 
 def sections(assessment: Assessment) -> Iterator[Section]:
@@ -94,13 +87,15 @@ def _comparison(choice: Choice, model: Model) -> Section:
     """Of the strengths of ridge at one degree, only the best is worth a row."""
     shown = {}
     for candidate in sorted(choice.candidates, key=lambda c: (c is choice.chosen, -c.error)):
-        shown[candidate.label.partition(", ridge ")[:2]] = candidate
+        shown[replace(candidate.settings, ridge=1 if candidate.settings.ridge else None)] = (
+            candidate
+        )
     rows = [
         [c.label, *(number(rmse, 4) for rmse in c.rmse), "chosen" * (c is choice.chosen)]
         for c in choice.candidates
         if c in shown.values()
     ]
-    measured = [(model.basis.transform or "y").replace("y", name) for name in model.basis.outputs]
+    measured = [model.basis.fitted(name) for name in model.basis.outputs]
     return Section(
         "Models compared",
         [["model", *(f"held-out RMSE of {name}" for name in measured), ""], *rows],

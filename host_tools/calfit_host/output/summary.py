@@ -46,7 +46,7 @@ def as_json(assessment: Assessment) -> dict[str, Any]:
         "recipe": assessment.recipe or None,
         "inputs": model.basis.inputs,
         "outputs": model.basis.outputs,
-        "transform": model.basis.transform or None,
+        "transform": model.basis.fitted("y") if model.basis.transform else None,
         "terms": model.terms(),
         "degree": max(map(len, model.basis.terms)),
         "coefficients": model.coefficients(),

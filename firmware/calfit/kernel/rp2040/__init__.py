@@ -3,7 +3,6 @@
 import micropython
 from machine import mem16, mem32
 
-from calfit import release
 from calfit.kernel import KINDS, TYPES, array
 
 if False:
@@ -21,7 +20,7 @@ def _table() -> "array[int]":
     """For each operation, its handler and what that finds in r8, r9 and r10. Then where each
     function starts, which keeps its code from the collector; the interpreter comes last.
     """
-    from calfit.kernel.rp2040 import arithmetic, interpreter, matrix, ports
+    from calfit.kernel.rp2040 import arithmetic, interpreter, loading, matrix, storing
 
     starts: list[int] = []
 
@@ -38,14 +37,14 @@ def _table() -> "array[int]":
     # These return values in r1 too, so they are entered past the prologue that would restore it.
     find, short, divide, copy, exponent, power2, compare = (
         code(routine) + 2 for routine in (
-            ports.find, arithmetic.multiply, arithmetic.divide, arithmetic.copy,
+            interpreter.find, arithmetic.multiply, arithmetic.divide, arithmetic.copy,
             arithmetic.exponent, arithmetic.power2, arithmetic.compare,
         )
     )  # fmt: skip
     each = code(arithmetic.each)
     rows = [
-        code(ports.load), find, from_uint64, 0,
-        code(ports.store), find, to_float32, add,
+        code(loading.load), find, from_uint64, 0,
+        code(storing.store), find, to_float32, add,
         code(matrix.update), multiply, add, 0,
         code(matrix.pivot), 0, 0, 0,
         code(matrix.widen), compare, 0, 2,
@@ -64,7 +63,6 @@ def _table() -> "array[int]":
         each, compare, 0, 2,
     ]  # fmt: skip
     code(interpreter.execute)
-    release(*("kernel.rp2040." + name for name in ("arithmetic", "interpreter", "matrix", "ports")))
     return array("I", rows + starts)
 
 

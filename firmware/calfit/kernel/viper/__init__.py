@@ -166,4 +166,8 @@ def bind(
                 accepted += 1
         return accepted
 
-    return run_many if many else run
+    if many:
+        return run_many
+    if sys.maxsize >> 32:  # on x86-64, a viper function lets keyword arguments pass unseen
+        return lambda __x, __y: run(__x, __y)
+    return run

@@ -1,6 +1,6 @@
 """Eigenvalues and eigenvectors of a small symmetric matrix, by Jacobi's rotations."""
 
-from calfit.double import ONE, ZERO, Double
+from calfit.derived.double import ONE, ZERO, Double
 
 _SWEEPS = 6  # convergence is quadratic, and a 3 x 3 matrix is done in five
 _NEGLIGIBLE = 1 / (1 << 106)

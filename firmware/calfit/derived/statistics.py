@@ -1,12 +1,12 @@
 """How well a model fits and how far to trust it, from its sums alone."""
 
-from calfit import units
-from calfit.double import ONE, ZERO, Double, System, dot, unpack
+from calfit.derived.double import ONE, ZERO, Double, System, dot
+from calfit.derived.units import conversion
 
 if False:
     from typing import Any
 
-    from calfit.model import Model
+    from calfit.derived.snapshot import Snapshot
 
 _ROUNDING = 1 / (1 << 52)
 
@@ -18,17 +18,17 @@ class Statistics:
     `ranges` holds the (low, high) that each input was calibrated over.
     """
 
-    def __init__(self, model: "Model") -> None:
-        self._model = model = units.unscaled_copy(model)
-        self._values = values = units.Snapshot(model)
-        basis, record = model.basis, model.record
+    def __init__(self, values: "Snapshot") -> None:
+        values.require_solved()
+        self._values = values
+        basis, record = values.basis, values.record
         self._first = 1 - basis.intercept
         self._size = len(basis.terms) + basis.intercept
         self._system: System | None = None
         self._squares: dict[tuple[int, int], Double] = {}
         self._spare = values[record.remembered] - self._size
 
-        self.samples = model.memory.count(record.samples)
+        self.samples = values[record.samples].rounded()
         self.ranges = [
             (float(values[record.low[at]]), float(values[record.high[at]]))
             for at in range(len(basis.inputs))
@@ -55,26 +55,16 @@ class Statistics:
 
     def standard_errors(self) -> list[list[float | None]]:
         """Of the coefficients, laid out as `Model.coefficients()`."""
-        factors = [self._variance_factor(row) for row in units.conversion(self._values)]
+        factors = [self._variance_factor(row) for row in conversion(self._values)]
         return [[_root(variance, factor) for factor in factors] for variance in self._variances()]
 
     def prediction_error(self, x: "Any") -> list[float | None]:
         """The standard error of the fitted curve at x. A single reading scatters about that
         curve by `residual_error` as well.
         """
-        model = self._model
-        model.predict(x)
-        terms = unpack(model.memory.read(model.term_cells[: len(model.basis.terms)]))
+        terms, _, slope = self._values.evaluate(x)
         factor = self._variance_factor(([ONE] + terms)[self._first :])
-        if model.basis.transform and factor is not None:
-            from calfit.functions import transform
-            from calfit.kernel.program import Memory, Program
-
-            do = Program(Memory())
-            y = do.memory.constant(model.memory.read(model.output_cells))
-            do("store", transform(do, model.basis.transform, y)[1])
-            slope = ZERO + 0  # a new one, to be written to
-            do.bind()(slope.bits, None)
+        if factor is not None:
             factor = factor * slope * slope
         return [_root(variance, factor) for variance in self._variances()]
 

@@ -1,9 +1,9 @@
 """Doubles as Python objects, for the steps that may allocate but must not lose bits."""
 
-from array import array
-
-from calfit import CalibrationError, solver
+from calfit.errors import CalibrationError
+from calfit.kernel import array
 from calfit.kernel.program import Memory, Program
+from calfit.programs.solver import solve
 
 if False:
     from collections.abc import Callable, Sequence
@@ -104,7 +104,7 @@ class System:
         for i, row in enumerate(upper):
             do.memory.write(row[:-1], pack([entry(i, j) for j in range(i, size)]))
             do("copy", row[-1], vector[i])
-        solver.solve(do, upper, (vector,))
+        solve(do, upper, (vector,))
         do("store", vector)
         self._solve = do.bind(atomic=False)
 

@@ -6,6 +6,9 @@ A board's own `math.log` works in float32 and allocates; these keep doubles and 
 from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
 from calfit.kernel.program import Memory, Program
 
+if False:
+    from calfit.terms import Transform, Variable
+
 _LOG_TERMS = 11  # of the series for atanh, at up to 0.172
 _EXP_TERMS = 14  # of the series for exp, at up to 0.347
 _LN2_HIGH = 355  # in 512ths: short, so that its multiples are exact
@@ -13,16 +16,9 @@ _LN2_LOW = -1957148264776490  # what ln 2 differs by, times 2**63
 ROUNDER = 3 << 51  # adding this and taking it off again rounds to a whole number
 
 
-def parse_variable(text: str) -> tuple[str, int, str]:
-    """The function, input number and constant of a canonical variable: ("step", 0, "512")."""
-    function, _, rest = text.rstrip(")").partition("x")
-    number, _, constant = rest.replace("/", ",").partition(",")
-    return function.rstrip("("), int(number) - 1, constant
-
-
-def apply(do: Program, text: str, inputs: range) -> int:
-    """Compute a canonical variable, and return its cell."""
-    function, number, constant = parse_variable(text)
+def apply(do: Program, variable: "Variable", inputs: range) -> int:
+    """Compute a function of an input, and return its cell."""
+    function, number, constant = variable
     x = inputs[number]
     result = do.memory.take(1)[0]
     if function == "1/":
@@ -38,25 +34,25 @@ def apply(do: Program, text: str, inputs: range) -> int:
     return result
 
 
-def transform(do: Program, text: str, y: int) -> tuple[int, int]:
+def transform(do: Program, kind: "Transform", y: int) -> tuple[int, int]:
     """The cells of the transformed output, and of how far y moves for a unit of that."""
     result, slope = do.memory.take(2)
-    if text == "log(y)":
+    if kind[0] == "log":
         do("copy", result, y)
         _log(do, result)
         return result, y
-    do("add", slope, y, _offset(do, text))
+    do("add", slope, y, decimal(do, kind[1] or "0"))
     do("divide", result, ONE, slope)
     do("multiply", slope, slope, slope)
     return result, slope
 
 
-def undo_transform(do: Program, text: str, cell: int) -> None:
-    if text == "log(y)":
+def undo_transform(do: Program, kind: "Transform", cell: int) -> None:
+    if kind[0] == "log":
         _exp(do, cell)
     else:
         do("divide", cell, ONE, cell)
-        do("subtract", cell, cell, _offset(do, text))
+        do("subtract", cell, cell, decimal(do, kind[1] or "0"))
 
 
 def decimal(do: Program, text: str) -> int:
@@ -72,10 +68,6 @@ def power_of_two(memory: Memory, exponent: int) -> int:
     once("power2", cell, cell)
     once.bind()(None, None)
     return cell
-
-
-def _offset(do: Program, text: str) -> int:
-    return decimal(do, text[4:-1] or "0")  # of "1/(y+273.15)" or "1/y"
 
 
 def _ratio(do: Program, numerator: int, denominator: int) -> int:

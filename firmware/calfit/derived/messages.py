@@ -1,10 +1,12 @@
-"""The words for each refusal: the term at fault, and the remedy."""
+"""The words for each refusal, with the term at fault and the remedy; and a model as equations."""
 
-from calfit import formula, refusals
+import calfit.refusals as refusals
 from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
 
 if False:
-    from calfit.fit import Fit
+    from calfit.programs.layout import State
+    from calfit.refusals import Refusal
+    from calfit.terms import Basis
 
 _REJECTIONS = {
     WRONG_SIZE: "the wrong number of values",
@@ -14,10 +16,26 @@ _REJECTIONS = {
 }
 
 
-def explain(fit: "Fit", status: int) -> str:
-    basis = fit.basis
-    reason, index = status & -64, status & 63
-    terms = formula.labels(basis)
+def equations(basis: "Basis", coefficients: list[list[float]], digits: int = 7) -> list[str]:
+    """One for each output, as in `grams = -194.2 + 0.002382*raw`."""
+    lines = []
+    for output, values in zip(basis.outputs, coefficients):
+        line = basis.fitted(output) + " ="
+        for at, (term, value) in enumerate(zip(basis.labels(), values)):
+            line += (" -" if value < 0 else " +") + " " if at else " -" if value < 0 else " "
+            line += "{:.{}g}".format(abs(value), digits) + ("" if term == "1" else "*" + term)
+        lines.append(line)
+    return lines
+
+
+def rejection(status: int) -> str:
+    return _REJECTIONS.get(status, "")
+
+
+def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
+    basis = state.basis
+    reason, index = refusal.status & -64, refusal.status & 63
+    terms = basis.labels()
     if reason == refusals.DEPENDENT:
         return (
             f"the term '{terms[index]}' depends on the terms before it, in these samples:"
@@ -31,13 +49,13 @@ def explain(fit: "Fit", status: int) -> str:
             f" can be trusted: {hint}drop it, or spread the samples more widely"
         )
     if reason == refusals.TOO_FEW_SAMPLES:
-        text = f"too few samples: {fit.samples}, where {', '.join(terms)} need"
-        text += f" {1 if fit.live.penalties else len(terms)}. Add samples, or use fewer terms"
-        if fit.rejected:
-            text += f". {fit.rejected} were rejected"
-        if fit.rejection in _REJECTIONS:
-            text += ", the last for " + _REJECTIONS[fit.rejection]
-        elif fit.rejected and not fit.rejection:
+        text = f"too few samples: {refusal.samples}, where {', '.join(terms)} need"
+        text += f" {1 if state.record.penalties else len(terms)}. Add samples, or use fewer terms"
+        if refusal.rejected:
+            text += f". {refusal.rejected} were rejected"
+        if last_rejection:
+            text += ", the last for " + last_rejection
+        elif refusal.rejected and not refusal.rejection:
             text += " by add_many, which takes two flat arrays, lists or tuples with equal rows"
         return text
     if reason == refusals.CONSTANT:
@@ -45,11 +63,12 @@ def explain(fit: "Fit", status: int) -> str:
             return f"the input '{basis.inputs[index]}' is constant: vary it, or leave it out"
         name = basis.outputs[index - len(basis.inputs)]
         return f"the output '{name}' is constant: take samples at other reference values"
-    if reason == refusals.TOO_FEW_REFERENCES and fit.references:
+    if reason == refusals.TOO_FEW_REFERENCES:
+        zero = int(not basis.intercept)
         return (
             f"too few distinct reference values of '{', '.join(basis.outputs)}':"
-            f" {fit.references.count()}, where {', '.join(terms)} need"
-            f" {fit.references.needed}{'' if basis.intercept else ' besides zero'}."
+            f" {refusal.references - zero}, where {', '.join(terms)} need"
+            f" {len(state.seen) - zero}{' besides zero' * zero}."
             " Repeated readings do not count: add other references, or use fewer terms"
         )
     if reason == refusals.STUCK:

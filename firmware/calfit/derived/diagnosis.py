@@ -1,10 +1,10 @@
 """What the samples can tell apart. It works on a fit that the solver refuses too."""
 
-from calfit import CalibrationError, formula, units
-from calfit.double import ZERO, System
+from calfit.derived.double import ZERO, System
+from calfit.errors import CalibrationError
 
 if False:
-    from calfit.model import Model
+    from calfit.derived.snapshot import Snapshot
 
 _NEGLIGIBLE = 1e-8  # as a share of a dependent term's sum of squares
 
@@ -16,12 +16,11 @@ class Diagnosis:
     `correlations` maps each pair of first-order terms to Pearson's r, or None for a constant.
     """
 
-    def __init__(self, model: "Model") -> None:
-        self._values = values = units.Snapshot(model)
-        basis = model.basis
+    def __init__(self, values: "Snapshot") -> None:
+        self._values, basis = values, values.basis
         if not values.sum(0, 0) > 0:
             raise CalibrationError("there are no samples to diagnose")
-        names = ["1"] * (not basis.intercept) + formula.labels(basis)
+        names = ["1"] * (not basis.intercept) + basis.labels()
         kept: list[int] = []
         self.dependencies: dict[str, list[str]] = {}
         for term in range(1 - basis.intercept, len(names)):

@@ -4,11 +4,11 @@ Multiplying out high powers of (x - origin) magnifies the elimination's rounding
 do no harm to a prediction in the shifted basis.
 """
 
-from calfit.double import ONE, Double, System, pack, unpack
+from calfit.derived.double import ONE, Double, System, pack, unpack
 from calfit.kernel.program import Memory, Program
 
 if False:
-    from calfit.units import Snapshot
+    from calfit.derived.snapshot import Snapshot
 
 _SPLITTER = (1 << 27) + 1  # Dekker's: leaves 26 bits, so that a product of two parts is exact
 

@@ -1,0 +1,1 @@
+"""Works results out after a solve. The code here may allocate."""

@@ -1,0 +1,69 @@
+"""A model's cells as they stood at one moment."""
+
+from calfit.derived.double import ONE, Double, unpack
+from calfit.errors import CalibrationError
+from calfit.kernel import array
+from calfit.kernel.program import Memory, Program
+from calfit.programs.layout import Record
+from calfit.programs.predicting import curve, terms_at
+
+if False:
+    from collections.abc import Callable
+    from typing import Any
+
+    from calfit.terms import Basis
+
+
+class Snapshot:
+    """A private copy, to read or change by the names in `record`, while an interrupt handler goes
+    on using the model.
+    """
+
+    def __init__(self, basis: "Basis", values: "array[float] | None" = None) -> None:
+        self.basis, self.memory = basis, Memory()
+        self.record = record = Record(basis, self.memory)
+        self.read, self.write = self.memory.read, self.memory.write
+        if values:
+            self.write(record.cells, values)
+        self._rows = [record.row(at).start for at in range(record.width)]
+        self._evaluate: Callable[..., Any] | None = None
+
+    def __getitem__(self, cell: int) -> Double:
+        return Double(self.memory.cells[cell : cell + 1])
+
+    def sum(self, i: int, j: int, offset: int = 0) -> Double:
+        """Of the products of two entries of [1, terms, outputs]."""
+        return self[self._rows[min(i, j)] + abs(i - j) + offset]
+
+    def covariance(self, i: int, j: int) -> Double:
+        total = self.sum(0, 0)
+        return (self.sum(i, j) - self.sum(0, i) * self.sum(0, j) / total) / total
+
+    def require_solved(self) -> None:
+        if not self.memory.cells[self.record.samples]:
+            raise CalibrationError("the model is unsolved")
+
+    def evaluate(self, x: "Any") -> tuple[list[Double], list[Double], Double]:
+        """At x: the terms, the outputs, and how far y moves for a unit of its transform."""
+        basis, terms = self.basis, len(self.basis.terms)
+        self._evaluate = self._evaluate or self._evaluator()
+        out = array("d", bytes(8 * (terms + len(basis.outputs) + 1)))
+        if not self._evaluate(x, out):
+            raise CalibrationError("the model has no finite value at this input")
+        values = unpack(out)
+        return values[:terms], values[terms:-1], values[-1] if basis.transform else ONE
+
+    def _evaluator(self) -> "Callable[..., Any]":
+        basis, do = self.basis, Program(self.memory)
+        x, out = do.memory.take(len(basis.inputs)), do.memory.take(self.record.width)
+        do("load", x)
+        terms = terms_at(do, basis, self.record, x)
+        y = curve(do, basis, self.record, terms)
+        do("copy", out[: len(terms)], terms)
+        do("copy", out[len(terms) : -1], y)
+        if basis.transform:
+            from calfit.programs.functions import transform
+
+            do("copy", out[-1], transform(do, basis.transform, y[0])[1])
+        do("store", out, 1)
+        return do.bind()

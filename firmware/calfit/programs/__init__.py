@@ -1,0 +1,22 @@
+"""Builds the heap-free programs. The code here runs once for each fit or model that is made."""
+
+import sys
+
+if False:
+    from collections.abc import Collection
+
+_BUILDERS = "programs terms storage kernel.program kernel.rp2040."
+
+
+def unload(in_use: "Collection[str]") -> None:
+    """On a board, give back the RAM of the builders that were imported since `in_use` was noted.
+
+    Call it when a fit has been made or a model loaded, never on a path that repeats.
+    """
+    if sys.implementation.name == "micropython":
+        starts = ["calfit." + name for name in _BUILDERS.split()]
+        for name in sorted(sys.modules, reverse=True):  # a package after its modules
+            if name not in in_use and any(map(name.startswith, starts)):
+                package, _, module = name.rpartition(".")
+                del sys.modules[name]
+                delattr(sys.modules[package], module)

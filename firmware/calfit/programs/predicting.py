@@ -1,0 +1,98 @@
+"""Builds a model's programs, and the forming of terms that a fit shares with them."""
+
+from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
+from calfit.kernel.program import Memory, Program
+from calfit.programs.layout import Record
+
+if False:
+    from array import array
+
+    from calfit.terms import Basis
+
+    # The fields; the cells; those of the record; and the code that sets the scale, predicts,
+    # predicts with the scale, and checks a range.
+    Blank = tuple[dict[str, str], array[float], range, list[array[int]]]
+
+
+def build(basis: "Basis") -> "Blank":
+    """What each model with these terms is made from."""
+    memory = Memory()
+    record, x, scale = Record(basis, memory), memory.take(len(basis.inputs)), memory.take(1)
+    setting = Program(memory)
+    setting("load", scale)
+
+    do = Program(memory)
+    do("load", x)
+    with do.unless(record.samples):
+        do("halt", NOT_FINITE)
+    y = curve(do, basis, record, terms_at(do, basis, record, x))
+    do("store", y, 1)
+
+    scaling = Program(memory)
+    scaling("multiply", y, y, scale[0])
+    scaling("store", y, 1)
+    scaled = do.code()[:-16] + scaling.code()  # in place of its store and its halt
+
+    check, above = Program(memory), memory.take(len(x))
+    check("load", x)
+    check("step", above, x, record.low)
+    check("step", x, record.high, x)
+    check("min", FLAG, record.samples, ONE)
+    check("min", FLAG, FLAG, x)
+    check("min", FLAG, FLAG, above)
+    with check.unless(FLAG):
+        check("halt", NOT_FINITE)
+    code = [setting.code(), do.code(), scaled, check.code()]
+    return basis.fields, memory.cells, record.cells, code
+
+
+def curve(do: Program, basis: "Basis", record: Record, terms: range) -> range:
+    """The cells of the outputs, in their own units."""
+    y = do.memory.take(len(basis.outputs))
+    for cell, origin, coefficients in zip(y, record.output_origins, record.coefficients):
+        do("add", cell, origin, coefficients[0] if basis.intercept else ZERO)
+        do("add_product", cell, coefficients[int(basis.intercept) :], terms)
+    if basis.transform:
+        from calfit.programs.functions import undo_transform
+
+        undo_transform(do, basis.transform, y[0])
+    return y
+
+
+def terms_at(do: Program, basis: "Basis", record: Record, x: range) -> range:
+    """The cells of the terms, shifted and centred as the record's coefficients want them."""
+    terms = do.memory.take(len(basis.terms))
+    multiply(do, basis, variables_at(do, basis, x), record.origins, terms)
+    centre(do, basis, record.term_origins, terms)
+    return terms
+
+
+def variables_at(do: Program, basis: "Basis", x: range) -> list[int]:
+    cells = list(x)
+    for variable in basis.variables[len(x) :]:
+        from calfit.programs.functions import apply
+
+        cells.append(apply(do, variable, x))
+    return cells
+
+
+def multiply(
+    do: Program, basis: "Basis", variables: list[int], origins: range, terms: range
+) -> None:
+    """Shift the variables, and form the terms from them."""
+    products: set[tuple[int, ...]] = {(number,) for term in basis.terms for number in term}
+    for term in basis.terms:
+        products.update(term[:length] for length in range(2, len(term) + 1))
+    cells: dict[tuple[int, ...], int] = {}
+    for _, term in sorted((len(term), term) for term in products):
+        known = term in basis.terms
+        cell = cells[term] = terms[basis.terms.index(term)] if known else do.memory.take(1)[0]
+        if len(term) == 1:
+            do("subtract", cell, variables[term[0]], origins[term[0]])
+        else:
+            do("multiply", cell, cells[term[:-1]], cells[term[-1:]])
+
+
+def centre(do: Program, basis: "Basis", origins: range, terms: range) -> None:
+    for at in basis.centred:
+        do("subtract", terms[at], terms[at], origins[at])
