@@ -4,6 +4,7 @@ if False:
     from calfit.errors import CalibrationError as CalibrationError
     from calfit.fit import Fit as Fit
     from calfit.model import Model as Model
+    from calfit.points import PointFit as PointFit
 
 __version__ = "0.1.0"
 
@@ -12,6 +13,7 @@ _EXPORTS = {
     "CalibrationError": "errors",
     "Fit": "fit",
     "Model": "model",
+    "PointFit": "points",
     "bench": "bench",
     "kernel": "kernel",
     "named": "named",

@@ -2,7 +2,8 @@
 
 import sys
 
-from calfit.kernel import array
+from calfit.errors import CalibrationError
+from calfit.kernel import NOT_FINITE, array
 from calfit.model import Model
 from calfit.refusals import BUSY, OTHER_MODEL, Refusal
 
@@ -24,12 +25,13 @@ _UNGIVEN = object()
 class Fit:
     """A least-squares fit. All its memory is taken here.
 
-    A recipe is a subclass with its own `recipe` and `steps`. `memory` holds the cells, and
+    A recipe is a subclass with its own `recipe` and `steps`. `cells` holds the numbers, and
     `state` names those that are saved.
     """
 
     recipe = ""
     steps: "Steps | None" = None
+    features: tuple[str, ...] = ()  # options that the class itself brings
 
     def __init__(
         self,
@@ -49,7 +51,7 @@ class Fit:
         from calfit.programs import fitting, unload
         from calfit.terms.parser import describe
 
-        options = fitting.options(ranges, weighted, forget, ridge, prior)
+        options = fitting.options(ranges, weighted, forget, ridge, prior) + list(self.features)
         basis = describe(inputs, outputs, terms, options, self.recipe, degree, intercept)
         fitting.start(*self._build(basis), ranges, forget, ridge, prior)
         unload(in_use)
@@ -58,14 +60,20 @@ class Fit:
         """For a new fit or a loaded one."""
         from calfit.programs import fitting, predicting
 
-        built = fitting.Programs(basis, self.steps, self._reject, self._refuse)
+        try:
+            built = fitting.Programs(basis, self.steps, self._reject, self._refuse)
+        except OverflowError:
+            raise CalibrationError(
+                "too many inputs and terms to pool readings: use fewer, or a Fit"
+            )
+        self.code, self.table = built.code, built.table
         self._add, self._add_rows = built.add, built.add_rows
         if type(self).add is Fit.add:  # or else a subclass has its own
             self.add = built.add  # type: ignore[method-assign]  # which saves a call
         self._freeze, self._solve, self._publish = built.freeze, built.solve, built.publish
         self._tally, self._tallies = built.tally, array("i", (0, 0))
-        self._cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
-        self._blank, self._fields = predicting.build(basis), basis.fields
+        self.cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
+        self._blank, self.fields = predicting.build(basis), basis.fields
         self._inputs = len(basis.inputs)
         self._state: State | None = None
         self._solving = [False]  # setting an attribute would take ten times as long
@@ -81,7 +89,7 @@ class Fit:
         from calfit.programs.layout import State
         from calfit.terms.parser import from_fields
 
-        self._state = self._state or State(from_fields(self._fields), Memory())
+        self._state = self._state or State(from_fields(self.fields), Memory())
         return self._state
 
     @property
@@ -92,7 +100,7 @@ class Fit:
     def memory(self) -> "Memory":
         from calfit.kernel.program import Memory
 
-        return Memory(self._cells)
+        return Memory(self.cells)
 
     @property
     def samples(self) -> int:
@@ -107,7 +115,7 @@ class Fit:
         rows = -(-len(xs) // self._inputs)
         if weight is _UNGIVEN:
             return self._count_rejected(rows, self._add_rows(xs, ys, rows))
-        if "weighted" not in self._fields["options"]:
+        if "weighted" not in self.fields["options"]:
             raise TypeError("a weight needs a fit with weighted=True")
         weight = self._add_rows(xs, ys, rows, weight)  # a name of its own would need the heap
         return self._count_rejected(rows, weight)
@@ -122,14 +130,15 @@ class Fit:
 
     def solve_into(self, model: Model) -> None:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
-        if model.fields is not self._fields and model.fields != self._fields:
+        if model.fields is not self.fields and model.fields != self.fields:
             self._refuse(OTHER_MODEL)
         solving = self._solving
         if solving[0]:
             self._refuse(BUSY)
         try:
             solving[0] = True
-            self._freeze(None, None)
+            if not self._freeze(None, None):
+                self._refuse(NOT_FINITE)
             self._solve(None, None)
             self._publish(model.view, None)
             solving[0] = False
@@ -137,12 +146,18 @@ class Fit:
             solving[0] = False
             raise
 
+    def tally(self) -> "array[int]":
+        """Copy the sums as for a solve, and count the samples and distinct references there."""
+        if not self._solving[0]:  # or it would upset the solve that this call has interrupted
+            self._freeze(None, None)
+        self._tally(self._tallies, None)
+        return self._tallies
+
     def snapshot(self) -> "Snapshot":
         """The sums so far, with zero coefficients."""
         from calfit.derived.snapshot import Snapshot
 
-        if not self._solving[0]:  # or it would upset the solve that this call has interrupted
-            self._freeze(None, None)
+        self.tally()
         values = Snapshot(self.basis, self.memory.read(self._frozen))
         for cells in values.record.coefficients:
             values.write(cells, [0] * len(cells))
@@ -172,7 +187,7 @@ class Fit:
     def to_bytes(self) -> bytes:
         from calfit.saving import pack
 
-        return pack("Fit", self.basis, {}, self.memory.read(self.state.cells))
+        return pack("Fit", self.fields, {}, bytes(self.memory.read(self.state.cells)))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
@@ -180,24 +195,28 @@ class Fit:
         write(path, self.to_bytes())
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Fit":
+    def from_bytes(cls, data: bytes) -> "Any":
+        """Of the class that saved it."""
         in_use = list(sys.modules)
         from calfit.programs import unload
         from calfit.storage import fill, unpack
 
         basis, _, values = unpack(data, "Fit")
-        if basis.recipe != cls.recipe:
-            from calfit.recipes import find
+        if basis.recipe or "points" in basis.options or cls.recipe:
+            from calfit.recipes import reopen
 
-            cls = find(basis.recipe) if basis.recipe else Fit
+            kind, basis, values = reopen(basis, values)
+            cls = cls if issubclass(cls, kind) and cls.recipe == basis.recipe else kind
         fit = object.__new__(cls)
         memory, state = fit._build(basis)
+        if data[6] > 1:
+            values.extend(array("d", bytes(8 * max(len(state.cells) - len(values), 0))))
         fill(memory.cells, state.cells, values)
         unload(in_use)
         return fit
 
     @classmethod
-    def load(cls, path: str) -> "Fit":
+    def load(cls, path: str) -> "Any":
         from calfit.storage import read
 
         return cls.from_bytes(read(path))

@@ -34,7 +34,7 @@ class Model:
     """
 
     def __init__(self, blank: "Blank", scale: float = 1) -> None:
-        self.fields, cells, self._record, (setting, plain, scaled, check) = blank
+        self.fields, cells, self._record, self._samples, (setting, plain, scaled, check) = blank
         self._cells = cells = cells[:]
         bind, code = kernel.backend.bind, plain if scale == 1 else scaled
         if not bind(cells, setting, lambda status: False, True, False)(scale, None):
@@ -87,7 +87,7 @@ class Model:
     def statistics(self) -> "Statistics":
         from calfit.derived.statistics import Statistics
 
-        return Statistics(self.snapshot())
+        return Statistics(self.snapshot(), float(self.notes.get("widening", 1)))
 
     def tare(self, x: "Any", y: "Any" = None) -> None:
         """Move the zero, so that x reads y, or 0 if y is left out."""
@@ -100,9 +100,8 @@ class Model:
     def snapshot(self) -> "Snapshot":
         """A copy of the cells, by name."""
         from calfit.derived.snapshot import Snapshot
-        from calfit.kernel.program import Memory
 
-        return Snapshot(self.basis, Memory(self._cells).read(self._record))
+        return Snapshot(self.basis, array("d", self._read()))
 
     def adopt(self, values: "Snapshot") -> None:
         """Take the cells of a snapshot, all at once."""
@@ -110,15 +109,18 @@ class Model:
 
         Memory(self._cells).write(self._record, values.read(self._record))
 
+    def _read(self) -> bytes:
+        """Twice, since an interrupt handler may solve into the model meanwhile."""
+        while (data := bytes(self.view)) != bytes(self.view):
+            pass
+        return data
+
     def to_bytes(self) -> bytes:
-        from calfit.kernel.program import Memory
-        from calfit.programs.layout import Record
         from calfit.saving import pack
 
-        basis, memory = self.basis, Memory(self._cells)
-        if not self._cells[Record(basis, memory).samples]:
+        if not self._cells[self._samples]:
             raise CalibrationError("the model is unsolved, so there is nothing to save")
-        return pack("Model", basis, self.notes, memory.read(self._record))
+        return pack("Model", self.fields, self.notes, self._read())
 
     def save(self, path: str) -> None:
         from calfit.saving import write

@@ -15,7 +15,8 @@ STUCK = 384
 BUSY = 448
 OTHER_MODEL = 512
 BAD_WEIGHT = 576
-RECIPE = 640  # and up
+MISFIT = 640
+RECIPE = 704  # and up
 
 
 class Refusal(CalibrationError):

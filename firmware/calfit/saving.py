@@ -4,27 +4,24 @@ import os
 from binascii import crc32
 
 from calfit.errors import CalibrationError
-from calfit.storage import MAGIC, PENDING, VERSION
-
-if False:
-    from array import array
-
-    from calfit.terms import Basis
+from calfit.storage import MAGIC, PENDING, version_of
 
 
-def pack(kind: str, basis: "Basis", notes: dict[str, str], values: "array[float]") -> bytes:
-    fields = {"#" + key: value for key, value in notes.items()}
-    fields.update(basis.fields)
+def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes) -> bytes:
+    version, notes = version_of(fields), {"#" + key: value for key, value in notes.items()}
+    notes.update(fields)
     lines = []
-    for key, value in sorted(fields.items()):
+    for key, value in sorted(notes.items()):
         if not isinstance(value, str) or "=" in key or "\n" in key + value:
             raise CalibrationError("a note must be one line of text, and its name hold no '='")
         lines.append(key + "=" + value)
     text = "\n".join(lines).encode()
     if len(text) >> 16:
         raise CalibrationError("names and notes may take 64 KB in all")
-    data = MAGIC + bytes((VERSION, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
-    data += bytes(values)
+    data = MAGIC + bytes((version, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
+    if kind == "Fit" and version > 1:  # an empty fit is mostly its empty table
+        values = values[: (len(values.rstrip(b"\0")) + 7) // 8 * 8]
+    data += values
     return bytes(data + crc32(data).to_bytes(4, "little"))
 
 

@@ -4,28 +4,33 @@ from binascii import crc32
 
 from calfit.errors import CalibrationError
 from calfit.kernel import array
-from calfit.kernel.program import Memory
-from calfit.terms.parser import from_fields
 
 if False:
     from calfit.terms import Basis
 
 MAGIC = b"CALFIT"
-VERSION = 1
 PENDING = ".new"  # added to a file's name until it is complete
 
-_MALFORMED = "the calfit file is malformed: its checksum is right, but calfit did not write it"
-_OPTIONS = "ranged weighted forgetting ridge prior"
+MALFORMED = "the calfit file is malformed: its checksum is right, but calfit did not write it"
+_OPTIONS = "ranged weighted forgetting ridge prior points screened"  # format 1 has the first five
+_NEWER = "the file needs a newer calfit"
+
+
+def version_of(fields: dict[str, str]) -> int:
+    """The first format that can hold this, so that an older calfit reads what it is able to."""
+    return 1 + bool(set(fields["options"].split()) - set(_OPTIONS.split()[:5]))
 
 
 def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]]":
     """The description, the notes and the doubles, once every byte has been checked."""
+    from calfit.terms.parser import from_fields
+
     if data[:6] != MAGIC:
         raise CalibrationError("not a calfit file")
     if len(data) < 14 or crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
         raise CalibrationError("the calfit file is damaged")
-    if data[6] != VERSION:
-        raise CalibrationError("the file needs a newer calfit")
+    if data[6] not in (1, 2):
+        raise CalibrationError(_NEWER)
     if data[7] != ord(kind[0]):
         raise CalibrationError("the file holds no " + kind)
     end = 10 + data[8] + 256 * data[9]
@@ -34,25 +39,30 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
         notes = {key[1:]: fields.pop(key) for key in list(fields) if key[:1] == "#"}
         basis = from_fields(fields)
     except (KeyError, ValueError):
-        raise CalibrationError(_MALFORMED)
+        raise CalibrationError(MALFORMED)
+    if data[6] > 1 and set(basis.options) - set(_OPTIONS.split()):
+        raise CalibrationError(_NEWER)
     # A checksum shows only that a file is as it was written, and not that calfit wrote it.
     if (
         basis.fields != fields
+        or version_of(fields) != data[6]
         or basis.options != [option for option in _OPTIONS.split() if option in basis.options]
         or ("prior" in basis.options and "ridge" not in basis.options)
         or end + 4 >= len(data)
         or (len(data) - end - 4) % 8
     ):
-        raise CalibrationError(_MALFORMED)
+        raise CalibrationError(MALFORMED)
     return basis, notes, array("d", data[end:-4])
 
 
 def fill(cells: "array[float]", places: range, values: "array[float]") -> None:
     """Write a file's doubles, which must be finite and as many as its fields imply."""
+    from calfit.kernel.program import Memory
+
     try:
         Memory(cells).write(places, values)
     except ValueError:
-        raise CalibrationError(_MALFORMED)
+        raise CalibrationError(MALFORMED)
 
 
 def read(path: str) -> bytes:

@@ -26,11 +26,18 @@ def attach(pins: list[int], module: str, function: str, settings: "dict[str, Any
     return len([value + 0 for value in sensor.read()])  # which fails unless they are numbers
 
 
-def steady(axes: int, timeout_s: float, avoid: bytes) -> bytes:
-    """Doubles both ways, and nothing back if time runs out."""
-    others = array("d", avoid)
-    rows = [others[at : at + axes] for at in range(0, len(others), axes)]
-    return bytes(sensor.steady(rows, timeout_s=timeout_s) or b"")
+def restart() -> None:
+    sensor.restart()
+
+
+def watch(others: list[list[float]]) -> tuple[str, list[float]]:
+    """For about two seconds. Returns what was found, and the reading's level."""
+    return sensor.watch(others), sensor.level()
+
+
+def readings() -> bytes:
+    """Those of the point, as doubles."""
+    return bytes(doubles([value for reading in sensor.readings for value in reading]))
 
 
 def use(calibration: bytes) -> None:

@@ -19,7 +19,7 @@ SCL_PIN = 5
 ADDRESS = 0x68
 BUTTON = None  # a pin with a button to ground, which takes each position
 COUNTDOWN_S = 8  # used without a button; 0 takes a position once the board moves and settles
-TOLERANCE = None  # the largest error, in m/s^2, that is saved; None is a tenth of gravity
+TOLERANCE = None  # the largest error, in m/s^2, that is saved; None leaves that to the verdict
 
 POWER_REGISTER = 0x6B
 AXES_REGISTER = 0x3B

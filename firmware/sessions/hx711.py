@@ -18,7 +18,7 @@ DATA_PIN = 4
 CLOCK_PIN = 5
 BUTTON = None  # a pin with a button to ground, which takes each point
 COUNTDOWN_S = 10  # used without a button; 0 takes a point once the reading moves and settles
-TOLERANCE = None  # the largest error, in UNIT, that is saved; None is 5 % of the span
+TOLERANCE = None  # the largest error, in UNIT, that is saved; None leaves that to the verdict
 
 data = Pin(DATA_PIN, Pin.IN, Pin.PULL_UP)
 clock = Pin(CLOCK_PIN, Pin.OUT, value=0)
@@ -41,12 +41,12 @@ def read() -> int:
 
 
 if __name__ == "__main__":
-    from calfit import Fit
+    from calfit import PointFit
     from calfit.bench import guided, steady
 
     guided.calibrate(
         NAME,
-        Fit("raw", UNIT, DEGREE),
+        PointFit("raw", UNIT, DEGREE),
         steady.Sensor(read),
         [(f"load {reference} {UNIT}", reference) for reference in REFERENCES],
         button=BUTTON,

@@ -5,7 +5,7 @@ mpremote run points.py | tee sensor.log
 
 from machine import ADC, Pin
 
-from calfit import Fit
+from calfit import PointFit
 from calfit.bench import guided, steady
 
 # Settings
@@ -16,13 +16,13 @@ DEGREE = 1
 ADC_PIN = 26
 BUTTON = None  # a pin with a button to ground, which takes each point
 COUNTDOWN_S = 10  # used without a button; 0 takes a point once the reading moves and settles
-TOLERANCE = None  # the largest error, in UNIT, that is saved; None is 5 % of the span
+TOLERANCE = None  # the largest error, in UNIT, that is saved; None leaves that to the verdict
 
 read = ADC(Pin(ADC_PIN)).read_u16
 
 guided.calibrate(
     NAME,
-    Fit("raw", UNIT, DEGREE),
+    PointFit("raw", UNIT, DEGREE),
     steady.Sensor(read),
     [(f"apply {reference} {UNIT}", reference) for reference in REFERENCES],
     button=BUTTON,

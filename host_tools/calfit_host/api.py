@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from calfit import Model
+from calfit import CalibrationError, Model
+from calfit_host.analysis.advice import advised
 from calfit_host.analysis.assessment import Assessment, assess
 from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.cells import Cells
@@ -46,7 +47,10 @@ def read_samples(
 
 
 def fit(
-    samples: Samples | str | Path, tolerance: float | None = None, **options: Any
+    samples: Samples | str | Path,
+    tolerance: float | None = None,
+    force: bool = False,
+    **options: Any,
 ) -> Assessment:
     """What `calfit fit` does. `options` are the fields of `Settings`, and with a path those of
     `read_samples` too.
@@ -59,7 +63,11 @@ def fit(
         samples = read_samples(samples, **{"has_output": settings.has_output} | options)
     if bool(samples.outputs) != settings.has_output:
         raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
-    return assess(calibrate(samples, settings), tolerance)
+    calibration = calibrate(samples, settings, tolerance)
+    if calibration.verdict.check and not force:
+        verdict = advised(calibration, samples, settings, tolerance).verdict
+        raise CalibrationError(verdict.message(samples.source))
+    return assess(calibration)
 
 
 def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from calfit import Model
 from calfit.terms.parser import names
-from calfit_host.analysis.calibration import calibrate
+from calfit_host.analysis.calibration import least_squares
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.settings import Settings
 from calfit_host.arrays import Floats
@@ -45,7 +45,7 @@ class Regressor:
             samples = samples.take(weights > 0)
         degree = None if self.degree == 1 else self.degree
         settings = Settings(degree, not self.intercept, self.terms, ridge=self.ridge or None)
-        model = calibrate(samples, settings).model
+        model = least_squares(samples, settings)
         self._saved, self._flat = model.to_bytes(), np.ndim(y) == 1  # bytes can be pickled
         coefficients = np.array(model.coefficients())
         slopes = coefficients[:, int(model.basis.intercept) :]

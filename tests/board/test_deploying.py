@@ -177,7 +177,7 @@ def test_verify_goes_on_past_a_board_that_fails():
     ],
 )
 def test_whatever_fit_made_verifies_against_its_own_log_and_no_other(options):
-    rows = [f"{at * 400 + at * at % 7 + 900 * (at == 9)},{at}" for at in range(30)]
+    rows = [f"{at * 400 + at * at % 7 + 200 * (at == 9)},{at}" for at in range(30)]
     Path("log.csv").write_text("\n".join(["raw,grams", *rows]))
     Path("other.csv").write_text("\n".join(["raw,grams", *rows[:-1]]))
     assert "Saved" in calfit("fit", "log.csv", "-o", "scale.cal", *options).output

@@ -42,7 +42,7 @@ def test_an_hx711_with_spikes_ringing_and_an_empty_pan_between_weights(run, rela
 def test_references_in_the_wrong_order_are_not_saved(run, relay):
     outcome = run("hx711", COUNTDOWN_S=0, REFERENCES=(0, 500, 100))
     assert outcome.code == 1
-    assert "not saved: an error of" in outcome.out
+    assert "not saved: the points do not agree" in outcome.out
     assert not (relay.flash / "calibrations").exists()
 
 

@@ -153,7 +153,7 @@ def test_a_forgotten_weight_and_a_mistyped_one_are_not_saved(relay, monkeypatch)
     steps = [(0, 0), (0, 100), (1000, 100), (2000, 2000), (5000, 500)]
     outcome = session("--sensor", "driver:read", port=relay.port, typed=Operator(relay, steps))
     assert "is that of another reference" in outcome.out
-    assert "not saved: an error of" in outcome.refusal
+    assert "not saved: point 3 (value = 2000) disagrees" in outcome.refusal
     assert not (relay.flash / "calibrations").exists()
 
 

@@ -29,13 +29,16 @@ def test_two_calibrations_are_compared_by_their_predictions(write_log):
 
 def test_a_calibration_with_no_value_in_the_range_is_not_close(write_log):
     wide = calfit_host.fit(write_log(x=X - 5, y=X))
-    narrow = calfit_host.fit(write_log(x=X + 1, y=X), terms="log(x)")
+    narrow = calfit_host.fit(write_log(x=X + 1, y=X), terms="log(x)", force=True)
     with pytest.raises(AssertionError, match="differs by inf"):
         calfit_host.assert_close(narrow, wide, tolerance=1e9)
 
 
 def test_calibrations_of_different_shapes_are_refused(write_log):
-    one, two = (calfit_host.fit(write_log(**x, y=X**3)) for x in ({"a": X}, {"a": X, "b": X * X}))
+    one, two = (
+        calfit_host.fit(write_log(**x, y=X**3), force=True)
+        for x in ({"a": X}, {"a": X, "b": X * X})
+    )
     with pytest.raises(calfit_host.UserError, match="inputs and outputs differ"):
         calfit_host.compare(one, two)
 

@@ -102,7 +102,9 @@ def test_minimum_norm_shares_an_effect_that_the_solver_refuses(fitted, write_log
 def test_minimum_norm_still_needs_enough_references(write_log, noise):
     y = np.repeat([0.0, 100], 40)
     log = write_log(x=y + noise(0, 1, 80), y=y)
-    assert "2 distinct reference" in calfit("fit", log, "--degree", 3, "--min-norm").refusal
+    fit = ("fit", log, "--degree", 3, "--min-norm")
+    assert "2 distinct reference" in calfit(*fit, "--no-pool").refusal
+    assert "do not determine" in calfit(*fit).refusal
 
 
 @pytest.mark.parametrize("model", [["--degree", 2], ["--auto"]])

@@ -84,7 +84,9 @@ def test_the_held_out_error_leaves_out_whole_levels(fitted, write_log, noise):
     x = y + 0.05 * y**2 + noise(0, 0.01, 40)
     guesses = cross_val_predict(LinearRegression(), x[:, None], y, groups=y, cv=LeaveOneGroupOut())
     expected = np.sqrt(np.mean((guesses - y) ** 2))
-    assert fitted(write_log(x=x, y=y))["held_out_rmse"][0] == approx(expected, rel=1e-9)
+    assert fitted(write_log(x=x, y=y), "--no-pool")["held_out_rmse"][0] == approx(
+        expected, rel=1e-9
+    )
 
 
 def test_ridge_equals_scikit_learn(fitted, write_log, noise):
@@ -147,7 +149,7 @@ def scale(noise):
 def test_a_mistyped_weight_is_named_and_not_saved(fitted, write_log, scale):
     scale["grams"][50:60] = 2500
     fit = (write_log(**scale), "--recipe", "load-cell", "-o", "a.cal")
-    assert "line 52: an error of" in calfit("fit", *fit).refusal
+    assert "line 52: point 6 (grams = 2500) disagrees" in calfit("fit", *fit).refusal
     assert not Path("a.cal").exists()
     assert fitted(*fit, "--tolerance", 3000)["rmse"][0] > 100
     mended = fitted(*fit, "--robust")
@@ -218,7 +220,7 @@ def test_a_session_log_is_fitted_as_the_session_set_it_up(fitted):
         log.sample([x], [x * x + 1])
     Path("session.log").write_text("\n".join(lines))
     assert fitted("session.log")["coefficients"][0] == approx([1, 0, 1], abs=1e-12)
-    assert fitted("session.log", "--degree", 1)["terms"] == ["1", "counts"]
+    assert fitted("session.log", "--degree", 1, "--force")["terms"] == ["1", "counts"]
     assert "leave out -x" in calfit("fit", "session.log", "-x", 1).refusal
 
 
@@ -232,8 +234,8 @@ def test_a_board_verifies_and_keeps_the_result_only_if_asked(fitted, write_log, 
 
 
 def test_a_solver_that_errs_is_caught_by_the_independent_fit(line, monkeypatch):
-    def faulty(do, upper, solutions, solve=fitting.solve):
-        solve(do, upper, solutions)
+    def faulty(do, upper, solutions, scratch, solve=fitting.solve):
+        solve(do, upper, solutions, scratch=scratch)
         do("multiply", solutions[0], solutions[0], do.memory.constant(1.001))
 
     monkeypatch.setattr(fitting, "solve", faulty)
@@ -248,9 +250,8 @@ WARNINGS = {
         lambda e: {"x": X, "y": (X - 4.55) ** 2},
         ["--degree", 2],
     ),
-    "far from the fit (line 12)": (lambda e: {"x": X, "y": X + e + 5 * (X[10] == X)}, []),
-    "far from the fit (line 22)": (lambda e: {"x": X + 900 * (X[20] == X), "y": X + e}, []),
-    "explain little of y": (lambda e: {"x": X, "y": e}, []),
+    "far from the fit (line 12)": (lambda e: {"x": X, "y": X + e + 0.7 * (X[10] == X)}, []),
+    "explain little of y": (lambda e: {"x": X, "y": X + 75 * e}, []),
 }
 
 

@@ -8,14 +8,16 @@ from pytest import approx
 
 from support.commands import calfit
 
+# Those with --force test arithmetic, and are no calibrations.
 NIST = {
     "Norris": "-x 2",
     "Pontius": "-x 2 --degree 2",
-    "NoInt1": "-x 2 --no-intercept",
-    "NoInt2": "-x 2 --no-intercept",
+    "NoInt1": "-x 2 --no-intercept --force",
+    "NoInt2": "-x 2 --no-intercept --force",
     "Filip": "-x 2 --degree 10",
-    "Longley": "-x 2,3,4,5,6,7",
-    **{f"Wampler{number}": "-x 2 --degree 5" for number in range(1, 6)},
+    "Longley": "-x 2,3,4,5,6,7 --force",
+    **{f"Wampler{number}": "-x 2 --degree 5" for number in (1, 2, 3)},
+    **{f"Wampler{number}": "-x 2 --degree 5 --force" for number in (4, 5)},
 }
 AIR = ["-y", "CO(GT)", "-x", "PT08.S1(CO),PT08.S2(NMHC),PT08.S3(NOx),PT08.S4(NO2),PT08.S5(O3),T,RH"]
 
@@ -70,13 +72,14 @@ def test_rp2040_adc_needs_its_steps(fit_of, model, rmse):
 
 
 def test_hx711_workbook_reading_by_reading(fit_of):
-    result = fit_of("load_cell/hx711.xlsx", "--wide")
+    result = fit_of("load_cell/hx711.xlsx", "--wide --no-pool")
     assert (result["samples"], result["rmse"][0]) == (12110, approx(7.36, abs=5e-3))
     assert result["coefficients"][0][1] == approx(-0.009794, abs=5e-7)
 
 
-def test_hx711_workbook_makes_four_points_for_the_recipe(fit_of):
-    result = fit_of("load_cell/hx711.xlsx", "--wide --recipe load-cell")
+@pytest.mark.parametrize("recipe", ["", "--recipe load-cell"])
+def test_hx711_workbook_makes_four_points(fit_of, recipe):
+    result = fit_of("load_cell/hx711.xlsx", "--wide " + recipe)
     means, medians = np.array([[-531.42, -0.009831], [-527.42, -0.009790]])
     assert result["samples"] == 4
     # A robust point is neither a mean nor a median, but is no further off than they are apart.
@@ -93,9 +96,9 @@ def test_thermistor_table(fit_of, options, rmse):
 
 
 def test_thermistor_typo_is_named_and_the_rest_is_not_monotonic(fit_of):
-    result = fit_of(
-        "thermistor/measured_with_typo.csv", "-x 2 -y 1 --recipe thermistor --unit megohm"
-    )
+    options = "-x 2 -y 1 --recipe thermistor --unit megohm --force"
+    result = fit_of("thermistor/measured_with_typo.csv", options)
+    assert result["verdict"]["check"] == "agreed"
     assert any("log(0)" in note and "(line 9)" in note for note in result["notes"])
     assert any("not monotonic" in warning for warning in result["warnings"])
 
@@ -118,17 +121,21 @@ def test_planar_magnetometer_log_is_refused(reference_data):
     assert "poor coverage" in calfit("fit", path, "--recipe", "ellipsoid").refusal
 
 
-def test_six_position_accelerometer(fit_of):
+@pytest.mark.parametrize(
+    ("options", "samples", "within"), [(["--no-pool"], 5596, 5e-3), ([], 6, 0.1)]
+)
+def test_six_position_accelerometer(fit_of, options, samples, within):
+    """The published gains are of the rows. Pooling weighs each pose alike."""
     poses = [
         f"--label={name}_{side}=" + ",".join(str(g * (axis == name)) for axis in "xyz")
         for name in "xyz"
         for side, g in (("p", 9.81), ("a", -9.81))
     ]
     result = fit_of(
-        "accelerometer/six_position.csv", "-x acc_x,acc_y,acc_z --recipe affine", *poses
+        "accelerometer/six_position.csv", "-x acc_x,acc_y,acc_z --recipe affine", *poses, *options
     )
-    assert result["samples"] == 5596
-    assert result["gains"] == approx([208.55, 207.98, 214.78], abs=5e-3)
+    assert result["samples"] == samples
+    assert result["gains"] == approx([208.55, 207.98, 214.78], abs=within)
 
 
 def test_colour_matrix_from_two_files(reference_data, fit_of):

@@ -56,7 +56,7 @@ def test_each_recipe_has_a_whole_and_self_contained_record(fitted, write_log, re
 
 def test_a_column_name_stays_text(fitted, write_log):
     name = "<script>alert(1)</script>'\"><img src=x>"
-    fitted(write_log(**{name: U, "{{ 7 * 7 }} µT": U * U}), "--report", "a.html")
+    fitted(write_log(**{name: U, "{{ 7 * 7 }} µT": U + 1}), "--report", "a.html")
     page = Page("a.html")
     assert not {"script", "img"} & set(page.tags)
     assert name in page.text

@@ -20,5 +20,6 @@ def test_a_thermometers_glitch_is_left_out_of_a_load_cell_log(tmp_path):
     )
     outcome = calfit("fit", tmp_path / "log.csv", "--recipe", "load-cell", "--json")
     result = json.loads(outcome.output)
-    assert (result["samples"], result["skipped"]) == (6, 2)
+    assert result["samples"] == 6
+    assert "leaving out 2 as spikes" in result["notes"][-1]
     assert result["coefficients"][0][1:3] == pytest.approx([1 / 420, -30 / 420], rel=0.01)

@@ -32,7 +32,9 @@ def test_files_of_format_1_open_whole(name):
     assert Model.from_bytes(model).predict(x) == pytest.approx(y, abs=1e-9)
     assert Fit.from_bytes(fit).solve().predict(x) == pytest.approx(y, abs=1e-9)
     assert Model.from_bytes(model).notes["board"] == "e6614c31"
-    assert (Fit.from_bytes(fit).to_bytes(), Model.from_bytes(model).to_bytes()) == (fit, model)
+    assert Model.from_bytes(model).to_bytes() == model
+    if name != "load-cell":  # which is migrated
+        assert Fit.from_bytes(fit).to_bytes() == fit
 
 
 @pytest.fixture
@@ -52,7 +54,7 @@ def test_a_model_file_is_laid_out_as_documented(line):
 def test_a_file_of_the_wrong_kind_or_a_later_version_is_named(line):
     with pytest.raises(CalibrationError, match="holds no Fit"):
         Fit.from_bytes(line.to_bytes())
-    body = line.to_bytes()[:6] + b"\x02" + line.to_bytes()[7:-4]
+    body = line.to_bytes()[:6] + b"\x03" + line.to_bytes()[7:-4]
     with pytest.raises(CalibrationError, match="newer calfit"):
         Model.from_bytes(body + struct.pack("<I", zlib.crc32(body)))
 

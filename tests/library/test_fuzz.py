@@ -61,7 +61,7 @@ def genuine_files():
             fit.add(
                 x, [5 + value / 99 + rng.random() for value in (x * 2)[: len(fit.basis.outputs)]]
             )
-        model = fit.solve()
+        model = fit.solve(force=True) if fit.recipe else fit.solve()
         model.notes["by"] = "é = 1"
         files += [model.to_bytes(), fit.to_bytes()]
     return files
@@ -71,9 +71,9 @@ def sealed(body):
     return body + struct.pack("<I", zlib.crc32(body))
 
 
-def assembled(kind, fields, values):
+def assembled(kind, fields, values, version):
     text = "\n".join(f"{key}={value}" for key, value in fields.items()).encode()
-    return sealed(b"CALFIT\x01" + kind + struct.pack("<H", len(text)) + text + values)
+    return sealed(b"CALFIT" + version + kind + struct.pack("<H", len(text)) + text + values)
 
 
 def parts(data):
@@ -101,7 +101,7 @@ def forged(rng):
         at = rng.randrange(len(data) - len(values) + 5)
         rest = rng.randbytes(1) + data[at + 1 : -4] if change == "byte" else b""
         return kind.decode(), sealed(data[:at] + rest)
-    return kind.decode(), assembled(kind, fields, values)
+    return kind.decode(), assembled(kind, fields, values, data[6:7])
 
 
 def use(loaded):

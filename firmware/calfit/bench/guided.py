@@ -3,9 +3,10 @@
 import time
 
 from calfit import CalibrationError, Fit, Model, named
-from calfit.bench.accuracy import default_tolerance, errors_at
 from calfit.bench.log import Log, equations, listed
-from calfit.bench.steady import Sensor, as_tuple
+from calfit.bench.steady import STEADY, Sensor, as_tuple
+from calfit.derived.migrating import pooling
+from calfit.derived.verdict import Verdict
 
 if False:
     from collections.abc import Sequence
@@ -18,7 +19,7 @@ _UNCUED_MARGIN = 20
 
 def calibrate(
     name: str,
-    fit: Fit,
+    empty_fit: Fit,
     sensor: Sensor,
     steps: "Sequence[tuple[str, Any]]",
     button: int | None = None,
@@ -31,28 +32,36 @@ def calibrate(
     countdown; else as soon as the reading is steady at a new value.
     """
     named.path(name)
-    log = Log()
+    fit, log = pooling(empty_fit), Log()
     log.start(name, named.board_id(), fit)
     margin = _CUED_MARGIN if button is not None or countdown_s else _UNCUED_MARGIN
     points: list[tuple[Any, Any]] = []
     for number, (prompt, reference) in enumerate(steps):
         print(f"Step {number + 1} of {len(steps)}: {prompt}")
-        _wait_for_cue(button, countdown_s)
+        pin = _wait_for_cue(button, countdown_s)
         y = as_tuple(reference)
-        others = [reading for reading, other in points if other != y]
-        while (x := sensor.steady(others, margin, timeout_s=10)) is None:
-            print("  waiting for a steady reading that differs from the other points")
-        if not fit.add(x, y):
+        _settle(sensor, [level for level, other in points if other != y], margin, pin)
+        if not sum(fit.add(reading, y) for reading in sensor.readings):
             raise CalibrationError(
-                "a reading was rejected for " + fit.explain_rejection(fit.rejection)
+                "a point was rejected for " + fit.explain_rejection(fit.rejection)
             )
-        log.sample(x, y)
-        points.append((x, y))
+        log.point(sensor.readings, sensor.level(), y)
+        points.append((sensor.level(), y))
 
-    model = fit.solve()
-    log.result(model)
+    failure = None
+    try:
+        model = fit.solve(tolerance=tolerance)
+    except Verdict as verdict:
+        model, failure = verdict.model, verdict
     print("\n".join(equations(model)))
-    _require_within(tolerance, model, points)
+    for point in fit.points():
+        errors = [f"{a - b:+.3g}" for a, b in zip(as_tuple(model.predict(point.x)), point.y)]
+        print("At", listed(point.y), "the error is", ", ".join(errors))
+    if "dropped" in model.notes:
+        print("Left out, since", model.notes["dropped"])
+    log.result(model)
+    if failure:
+        raise CalibrationError("not saved: " + failure.text)
     save(name, model)
     return model
 
@@ -62,33 +71,34 @@ def save(name: str, model: Model) -> None:
     print("Saved as", named.path(name))
 
 
-def _wait_for_cue(button: int | None, countdown_s: int) -> None:
+def _wait_for_cue(button: int | None, countdown_s: int) -> "Any":
+    """Returns the button's pin, if there is one."""
     if button is not None:
         from machine import Pin
 
         pin = Pin(button, Pin.IN, Pin.PULL_UP)
         print("  then press the button")
-        for level in (1, 0, 1):  # a whole press, so that a held button takes only one step
-            while pin.value() != level:
-                time.sleep_ms(10)
-            time.sleep_ms(20)  # contacts bounce
-    elif countdown_s:
+        _await_levels(pin, (1, 0, 1))  # a whole press, so that a held button takes only one step
+        return pin
+    if countdown_s:
         for left in range(countdown_s, 0, -1):
             print(" ", left, end="")
             time.sleep(1)
         print()
+    return None
 
 
-def _require_within(tolerance: float | None, model: Model, points: "list[tuple[Any, Any]]") -> None:
-    if tolerance is None:
-        tolerance = default_tolerance([y for _, y in points])
-    worst = 0.0
-    for x, y in points:
-        errors = errors_at(model, x, y)
-        print("At", listed(y), "the error is", ", ".join(f"{error:+.3g}" for error in errors))
-        worst = max(worst, max(map(abs, errors)))
-    if worst > tolerance:
-        raise CalibrationError(
-            f"not saved: an error of {worst:.3g} is over the tolerance, {tolerance:.3g}."
-            " Check the references and their order, or raise the degree or the tolerance"
-        )
+def _await_levels(pin: "Any", levels: tuple[int, ...]) -> None:
+    for level in levels:
+        while pin.value() != level:
+            time.sleep_ms(10)
+        time.sleep_ms(20)  # contacts bounce
+
+
+def _settle(sensor: Sensor, others: "list[Any]", margin: float, pin: "Any") -> None:
+    sensor.restart()
+    while (found := sensor.watch(others, margin)) != STEADY:
+        if pin and not pin.value() and sensor.readings:
+            _await_levels(pin, (1,))
+            return
+        print(f"  {found}: {listed(sensor.level())}" + "; hold the button to take it" * bool(pin))

@@ -40,6 +40,12 @@ class Log:
         text = listed(x) + (" -> " + listed(y) if y else "")
         self._add("sample", text, bytes(doubles(x)) + bytes(doubles(y)))
 
+    def point(
+        self, readings: "Sequence[Sequence[float]]", level: "Sequence[float]", y: "Sequence[float]"
+    ) -> None:
+        data = bytes(doubles([value for reading in readings for value in reading]))
+        self._add("point", listed(level) + " -> " + listed(y), data + bytes(doubles(y)))
+
     def undo(self) -> None:
         self._add("undo", "the last sample", b"")
 

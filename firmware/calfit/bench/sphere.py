@@ -6,7 +6,6 @@ from calfit import CalibrationError, Model, named
 from calfit.bench.guided import save
 from calfit.bench.log import Log, listed
 from calfit.bench.steady import Sensor
-from calfit.kernel import NOT_FINITE
 from calfit.recipes.ellipsoid import Ellipsoid
 
 _REPORT_MS = 1000
@@ -50,11 +49,9 @@ def calibrate(
 
 
 def _collect(fit: Ellipsoid, sensor: Sensor, log: Log) -> None:
-    """A skipped reading can sway what becomes of the next, so a replay needs the first of a run."""
-    started, skipping = time.ticks_ms(), 0
+    """A reading that is skipped changes nothing, so a replay needs only the others."""
+    started = time.ticks_ms()
     while time.ticks_diff(time.ticks_ms(), started) < _REPORT_MS:
         reading = sensor.read()
-        reason = 0 if fit.add(reading) else fit.rejection
-        if not reason or reason not in (skipping, NOT_FINITE):
+        if fit.add(reading):
             log.sample(reading)
-        skipping = reason

@@ -15,6 +15,11 @@ _REJECTIONS = {
     refusals.BAD_WEIGHT: "a weight that is not above zero",
 }
 
+ZERO_ALONE = (
+    ". Span against temperature needs two weights at each of two temperatures; to compensate the"
+    " zero alone, leave out the recipe, which fits both inputs as straight lines"
+)
+
 
 def equations(basis: "Basis", coefficients: list[list[float]], digits: int = 7) -> list[str]:
     """One for each output, as in `grams = -194.2 + 0.002382*raw`."""
@@ -36,6 +41,23 @@ def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
     basis = state.basis
     reason, index = refusal.status & -64, refusal.status & 63
     terms = basis.labels()
+    pooled = "points" in basis.options
+    if pooled and len(basis.inputs) > 1 and reason in (refusals.DEPENDENT, refusals.TOO_FEW_DIGITS):
+        return (
+            f"the points do not determine the term '{terms[index]}': vary each input on its own,"
+            " as by loading each corner of a platform, or use fewer terms"
+            + ZERO_ALONE
+            * (basis.recipe == "load-cell")
+        )
+    if pooled and reason == refusals.TOO_FEW_SAMPLES and refusal.samples:
+        return (
+            f"too few distinct reference values: {refusal.samples} points, where"
+            f" {', '.join(terms)} need {len(terms)}. The"
+            " readings at one reference make one point, even if its meter jitters: add other"
+            " references, or use fewer terms"
+            + ZERO_ALONE
+            * (basis.recipe == "load-cell" and len(basis.inputs) > 1)
+        )
     if reason == refusals.DEPENDENT:
         return (
             f"the term '{terms[index]}' depends on the terms before it, in these samples:"
@@ -72,10 +94,17 @@ def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
             " Repeated readings do not count: add other references, or use fewer terms"
         )
     if reason == refusals.STUCK:
+        name = (terms[basis.intercept :] + basis.outputs)[index]
         return (
-            f"the term '{terms[index + basis.intercept]}' has barely moved in the samples that are"
-            " still remembered: keep the last model until it does, or if a spike has widened its"
-            " range, gate the input and start a new fit"
+            f"'{name}' has barely moved on its own in the samples that are still remembered: keep"
+            " the last model until it does, or if a spike has widened its range, gate it and start"
+            " a new fit"
+        )
+    if reason == refusals.MISFIT:
+        return (
+            "the samples that are still remembered agree far less than usual, as when the sensor or"
+            " the reference is frozen: keep the last model until they do, or if the sensor has"
+            " become noisier for good, start a new fit"
         )
     if reason == refusals.BUSY:
         return "this fit is being solved already, by the code that was interrupted"

@@ -1,6 +1,6 @@
 """How well a model fits and how far to trust it, from its sums alone."""
 
-from calfit.derived.double import ONE, ZERO, Double, System, dot
+from calfit.derived.double import ONE, ZERO, Double, System, dot, pack
 from calfit.derived.units import conversion
 
 if False:
@@ -15,12 +15,13 @@ class Statistics:
     """Each list has an entry for each output, which is None where the figure is unknown.
 
     `rmse`, `residual_error`, `r2` and `adjusted_r2` are in the output's own units.
-    `ranges` holds the (low, high) that each input was calibrated over.
+    `ranges` holds the (low, high) that each input was calibrated over. `widening` multiplies
+    the standard errors, for noise that carries over from one sample to the next.
     """
 
-    def __init__(self, values: "Snapshot") -> None:
+    def __init__(self, values: "Snapshot", widening: float = 1) -> None:
         values.require_solved()
-        self._values = values
+        self._values, self._widening = values, widening * widening
         basis, record = values.basis, values.record
         self._first = 1 - basis.intercept
         self._size = len(basis.terms) + basis.intercept
@@ -39,6 +40,17 @@ class Statistics:
         self.adjusted_r2: list[float | None] = []
         for output in range(len(basis.outputs)):
             self._summarise(output)
+
+    @property
+    def scatter(self) -> list[float | None]:
+        """How far one reading scatters, in the output's units: about its point, if the fit pooled
+        repeated readings, and otherwise about the curve.
+        """
+        variances = [
+            self._values[cell] * self._values[cell] for cell in self._values.record.scatter
+        ]
+        carried = zip(self._carried(variances, True), self.residual_error)
+        return [error if total is None else float(total.sqrt()) for total, error in carried]
 
     def condition(self) -> float | None:
         """An estimate for XᵀX on a unit diagonal, within a factor of the number of terms."""
@@ -60,7 +72,7 @@ class Statistics:
 
     def prediction_error(self, x: "Any") -> list[float | None]:
         """The standard error of the fitted curve at x. A single reading scatters about that
-        curve by `residual_error` as well.
+        curve by `scatter` as well.
         """
         terms, _, slope = self._values.evaluate(x)
         factor = self._variance_factor(([ONE] + terms)[self._first :])
@@ -115,10 +127,42 @@ class Statistics:
         return total.at_least(floor * _ROUNDING)
 
     def _variances(self) -> list[Double | None]:
-        return [
-            self._squared_residuals(output) / self._spare if self._spare > 0 else None
-            for output in range(len(self.rmse))
-        ]
+        """Of one sample about the curve, as it was fitted. Ridge has an unknown bias."""
+        values, record = self._values, self._values.record
+        outputs = range(len(self.rmse))
+        if record.penalties or not values[record.remembered] > 0:
+            return [None for _ in outputs]
+        if self._spare > 0:
+            return [self._squared_residuals(at) / self._spare * self._widening for at in outputs]
+        mean_weight = values.sum(0, 0) / values[record.remembered]
+        doubts = [values[cell] * mean_weight / values[record.samples] for cell in record.doubts]
+        return self._carried(doubts, False)
+
+    def _carried(self, variances: list[Double], in_units: bool) -> list[Double | None]:
+        """What those of the inputs come to in each output, at the middle of the range."""
+        values, record = self._values, self._values.record
+        totals: list[Double | None] = [None] * len(record.coefficients)
+        if not record.repeats or not values[record.repeats[0]] > 0:
+            return totals
+        ends = [(values[low], values[high]) for low, high in zip(record.low, record.high)]
+        middle = [
+            low + (high - low) * (7 / 16) for low, high in ends[: len(variances)]
+        ]  # off a knot
+        for lane, variance in enumerate(variances):
+            step = (ends[lane][1] - ends[lane][0]).at_least(variance.sqrt()) / 4096
+            moved = [value + step if at == lane else value for at, value in enumerate(middle)]
+            (_, here, slope), (_, there, _) = (
+                values.evaluate(pack(middle)),
+                values.evaluate(pack(moved)),
+            )
+            for at, total in enumerate(totals):
+                gain = (
+                    (there[at] - here[at]) / step / (ONE if in_units else slope)
+                    if step > 0
+                    else ZERO
+                )
+                totals[at] = (total or ZERO) + gain * gain * variance
+        return totals
 
     def _entry(self, i: int, j: int) -> Double:
         """Of the matrix that was solved."""

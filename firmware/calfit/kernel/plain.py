@@ -153,7 +153,9 @@ def _execute(
         name, count, target, target_step, a, a_step, b, b_step = code[at]
         at += 1
         operation = _ELEMENTWISE.get(name)
-        if operation:
+        if name == "copy" and target_step == a_step == 1 and not a < target < a + count:
+            cells[target : target + count] = cells[a : a + count]
+        elif operation:
             for _ in range(count):
                 value = operation(cells[target], cells[a], cells[b])
                 if not -_HUGE < value < _HUGE:

@@ -17,11 +17,12 @@ class Memory:
     def __init__(self, cells: "array[float] | None" = None) -> None:
         self.cells = cells or array("d", (0, 1, 0))
         self.used = 3
+        self.numbers: dict[float, int] = {}  # constants that programs share
 
     def take(self, count: int) -> range:
         self.used += count
         if self.used > 8192:  # an instruction holds byte offsets in 16 bits
-            raise MemoryError
+            raise OverflowError("a program has too many cells")
         if self.used > len(self.cells):
             # Moving a large array needs as much again in one piece, so do that seldom, and early.
             if self.used > 1024 and sys.implementation.name == "micropython":

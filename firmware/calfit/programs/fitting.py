@@ -40,70 +40,101 @@ def options(ranges: "Any", weighted: bool, forget: float, ridge: float, prior: "
 
 
 class Programs:
-    """A fit's programs, bound to its `memory`.
+    """A fit's programs, bound to its `memory`. `code` is that to add, freeze, solve and publish.
 
     `state` names the saved cells, `count` is the one that counts samples, and `frozen` holds the
     copy that is solved. `tally` stores the samples and the distinct references in that copy.
+    `table` says where a fit that is `pooling` keeps its points, as `gauge.listed_points` reads it.
     """
 
     def __init__(
-        self, basis: "Basis", steps: "Steps | None", reject: "Bound", refuse: "Bound"
+        self,
+        basis: "Basis",
+        steps: "Steps | None",
+        reject: "Bound",
+        refuse: "Bound",
+        pooling: bool = True,
     ) -> None:
         if sys.implementation.name == "micropython":
             gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap
-        steps = steps or Steps()
-        self.memory = memory = Memory()
-        self.state = state = State(basis, memory)
-        sums, frozen = _Sums(memory, state, steps), Record(basis, memory)
-        self.count, self.frozen = sums.count, frozen.cells
-        x, y = sums.sample[: len(basis.inputs)], sums.sample[len(basis.inputs) :]
+        pooling = pooling and "points" in basis.options
+        writer: Any = Program
+        if steps or pooling or "forgetting" in basis.options:
+            from calfit.programs.script import Script
 
-        do = Program(memory)
-        steps.take(do, state, x, y, lambda: sums.add(do))
-        self.add, self.add_rows = do.bind(reject), do.bind(many=True)
+            writer = Script
+        hooks = steps or Steps()
+        self.memory = memory = Memory()
+        self.state = state = State(basis, memory, pooling)
+        take, freeze, solving, publish, tally = (writer(memory) for _ in range(5))
+        inputs, columns = len(basis.inputs), len(state.record.low)
+        self.table: tuple[Any, ...] = ()
+
+        if pooling:
+            from calfit.programs.points import Points
+
+            points = Points(take, state, lambda cells, weight: Sums(memory, cells, hooks, weight))
+            sums, row, weight = points.sums, points.row, points.row[-1]
+            hooks.take(take, state, row[:inputs], row[inputs:columns], lambda: points.add(take))
+            source, copy = points.close(freeze), points.open
+            frozen, filled = copy.record, copy.filled
+            self.table = (
+                copy.dropped,
+                copy.listed,
+                state.listed,
+                copy.latest,
+                state.table,
+                state.initial,
+            )
+        else:
+            weight = ONE
+            if "weighted" in basis.options or not hooks.referenced:
+                weight = state.weight = memory.constant(1)  # type: ignore[attr-defined]
+            source = sums = Sums(memory, state, hooks, weight)
+            hooks.take(
+                take, state, sums.sample[:inputs], sums.sample[inputs:], lambda: sums.add(take)
+            )
+            frozen, filled = Record(basis, memory), memory.take(len(state.filled))
+        source.copy(freeze, frozen, filled)
+        _solving(solving, state, hooks, frozen, filled)
+        publish("store", frozen.cells)
+        tallies = memory.take(2)
+        tally("copy", tallies[0], frozen.samples)
+        tally("copy", tallies[1], ZERO)
+        tally("add", tallies[1], tallies[1], filled)
+        tally("store", tallies)
+
+        self.add, self.add_rows = take.bind(reject), take.bind(many=True)
         if "weighted" in basis.options:
             from calfit.programs.weights import weighted
 
-            self.add, self.add_rows = weighted(memory, state.weight, self.add, self.add_rows)
-
-        do, filled = Program(memory), memory.take(len(state.filled))
-        if basis.recipe == "load-cell":
-            steps.freeze(do, state, x, y, sums, frozen, filled)  # type: ignore[attr-defined]
-        else:
-            sums.copy(do, frozen, filled)
-        self.freeze = do.bind()
-
-        self.solve = _solving(Program(memory), state, steps, frozen, filled).bind(refuse, False)
-
-        do = Program(memory)
-        do("store", frozen.cells)
-        self.publish = do.bind(refuse)
-
-        do, tallies = Program(memory), memory.take(2)
-        do("copy", tallies[0], frozen.samples)
-        do("copy", tallies[1], ZERO)
-        do("add", tallies[1], tallies[1], filled)
-        do("store", tallies)
-        self.tally = do.bind()
+            memory.cells[weight] = 1
+            self.add, self.add_rows = weighted(memory, weight, self.add, self.add_rows)
+        self.freeze, self.solve = freeze.bind(), solving.bind(refuse, False)
+        self.publish, self.tally = publish.bind(refuse), tally.bind()
+        self.code = take.code(), freeze.code(), solving.code(), publish.code()
+        self.count, self.frozen = sums.count, frozen.cells
 
 
-def _solving(do: Program, state: State, steps: Steps, frozen: Record, filled: range) -> Program:
+def _solving(do: "Any", state: State, steps: Steps, frozen: Record, filled: range) -> None:
     basis = state.basis
     do.flag = do.memory.take(1)[0]
     if steps.referenced:
         _check(do, state, frozen, filled)
     steps.check(do, state, frozen)
+    size = len(basis.terms) + basis.intercept
+    needed = size * (size + len(basis.outputs)), len(frozen.sums) * bool(state.term_low)
+    scratch = do.memory.take(max(needed))
     if state.term_low and not frozen.spreads:
         from calfit.programs.forgetting import check
 
-        check(do, state, frozen)
+        check(do, state, frozen, scratch)
     upper = [frozen.row(at) for at in range(1 - basis.intercept, len(basis.terms) + 1)]
     if frozen.penalties:
         from calfit.programs.ridge import penalise
 
         upper = penalise(do, state, frozen, upper)
-    solve(do, upper, frozen.coefficients)
-    return do
+    solve(do, upper, frozen.coefficients, scratch=scratch)
 
 
 def start(
@@ -155,18 +186,14 @@ def _middles(basis: "Basis", ranges: "Sequence[Any]") -> "array[float]":
     return do.memory.read(cells)
 
 
-class _Sums:
+class Sums:
     """Writes the operations that add the cells of `sample` to a fit's sums, or copy those."""
 
-    def __init__(self, memory: Memory, state: State, steps: Steps) -> None:
+    def __init__(self, memory: Memory, state: State, steps: Steps, weight: int) -> None:
         record = state.record
-        self._state, self._steps = state, steps
-        weighted = "weighted" in state.basis.options or not steps.referenced
-        self._weight = ONE
-        if weighted:
-            self._weight = state.weight = memory.constant(1)  # type: ignore[attr-defined]
+        self._state, self._steps, self._weight = state, steps, weight
         # Unless samples are weighted or fade, the first sum counts them.
-        self.count = record.samples if weighted or state.term_low else record.sums[0]
+        self.count = record.samples if weight != ONE or state.term_low else record.sums[0]
         self.sample = memory.take(len(record.low))
         self._row = memory.take(record.width)
         self._scratch = memory.take(2 * record.width)[0]

@@ -13,7 +13,7 @@ _LOG_TERMS = 11  # of the series for atanh, at up to 0.172
 _EXP_TERMS = 14  # of the series for exp, at up to 0.347
 _LN2_HIGH = 355  # in 512ths: short, so that its multiples are exact
 _LN2_LOW = -1957148264776490  # what ln 2 differs by, times 2**63
-ROUNDER = 3 << 51  # adding this and taking it off again rounds to a whole number
+_ROUNDER = 3 << 51  # adding this and taking it off again rounds to a whole number
 
 
 def apply(do: Program, variable: "Variable", inputs: range) -> int:
@@ -114,7 +114,7 @@ def _log(do: Program, cell: int) -> None:
 
 def _exp(do: Program, cell: int) -> None:
     """With x = r + e ln 2 and r near 0, exp x = exp(r) * 2**e."""
-    exponent, rounder = do.memory.take(1)[0], do.memory.constant(ROUNDER)
+    exponent, rounder = do.memory.take(1)[0], do.memory.constant(_ROUNDER)
     do("copy", exponent, rounder)
     do("add_product", exponent, cell, _ratio(do, 1442695, 1000000))  # about 1 / ln 2
     do("subtract", exponent, exponent, rounder)

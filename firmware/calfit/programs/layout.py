@@ -6,15 +6,15 @@ if False:
     from calfit.kernel.program import Memory
     from calfit.terms import Basis
 
-# After its record, a fit holds these: name, count, and the recipes that have it. A count of 1
-# gives a cell, and any other a range. It is text because a board keeps every attribute's name in
-# RAM for good once it has seen it, and one that only predicts has no use for these.
-#
-# seen, filled        distinct references until there are enough, and a 1 for each that is there
-# term_low, term_high the range of each term, for a fit that forgets
-# earlier, due        a second tier for all sums but the first; the count at which they next move
-# radius              that was asked for, or zero
-_FIT = """
+CHUNK = 32  # readings that are judged together
+LISTED = 64  # points that a fit keeps for the verdict
+LOOKAHEAD = 16  # readings that an ellipsoid holds back
+
+# What a fit holds after its record: a name, a count, and the recipes or options that have it. A
+# count of 1 gives a cell, and any other a range; letters are counts that `State` works out. This
+# is text because a board keeps every attribute's name in RAM for good once it has seen it, and
+# one that only predicts has no use for these. docs/format.md says what each holds.
+_SUMS = """
 forget 1 all
 ridge 1 all
 seen R all
@@ -23,18 +23,58 @@ term_low F all
 term_high F all
 earlier S all
 due T all
+"""
+_OTHERS = """
 full_scale 1 adc rp2040-adc
 radius 1 ellipsoid
 last_kept 3 ellipsoid
 was_outside 1 ellipsoid
-band 1 load-cell
-reference 1 load-cell
-temperatures 1 load-cell
-before 1 load-cell
-chunks 64 load-cell
-burst 6 load-cell
-spikes 1 load-cell
-padding 1 load-cell
+waiting 1 screened
+stride 1 screened
+last_good 3 screened
+queue Q screened
+band A points
+jitter 1 points
+rows 1 points
+scaled 1 points
+returned 1 points
+farthest 1 points
+first O points
+reference O points
+last_step 1 points
+jitter_seen 1 points
+centre A points
+noise A points
+away 1 points
+long 1 points
+window W points burst
+anchor L points burst
+major M points burst
+minor M points burst
+whole M points burst
+readings 1 points burst
+fresh 1 points burst
+latest P points burst
+dropped 1 points burst
+listed 1 points
+initial I points
+table B points
+"""
+# A load cell of format 1 has these in place of those for points.
+_LOAD_CELL_1 = """
+band 1 all
+reference 1 all
+temperatures 1 all
+before 1 all
+sorted 32 all
+means 32 all
+counts 2 all
+total 1 all
+weight 1 all
+fence 1 all
+readings 1 all
+dropped 1 all
+padding 1 all
 """
 
 
@@ -43,13 +83,13 @@ class Record:
 
     def __init__(self, basis: "Basis", memory: "Memory") -> None:
         take = memory.take
-        terms, outputs = len(basis.terms), len(basis.outputs)
+        inputs, terms, outputs = len(basis.inputs), len(basis.terms), len(basis.outputs)
         self.width = 1 + terms + outputs
         triangle = self.width * (self.width + 1) // 2
         self.origins = take(len(basis.variables))
         self.output_origins = take(outputs)
         self.term_origins = take(terms)
-        self.low = take(len(basis.inputs) + outputs)
+        self.low = take(inputs + outputs)
         self.high = take(len(self.low))
         self.samples, self.remembered = take(2)  # the second fades with a forgetting factor
         # The upper triangle of the sum of row * row.T, where a row is [1, terms, outputs].
@@ -59,6 +99,11 @@ class Record:
         self.penalties = take(terms if "ridge" in basis.options else 0)
         self.spreads = take(terms if "prior" in basis.options else 0)  # the prior's variances
         self.coefficients = [take(terms + basis.intercept) for _ in range(outputs)]
+        # Over all points: the readings beyond each one's first, the inputs' squared distances from
+        # their means, and the variances of those means. Then how far one reading scatters.
+        pooled = "points" in basis.options
+        self.repeats = take(pooled)
+        self.squares, self.doubts, self.scatter = (take(inputs * pooled) for _ in range(3))
         self.cells = range(self.origins.start, memory.used)
 
     def row(self, index: int) -> range:
@@ -66,36 +111,63 @@ class Record:
         return self.sums[index * (2 * self.width + 1 - index) // 2 :][: self.width - index]
 
 
-class State:
-    """What a fit holds: a `record`, whose coefficients are a prior's, and the cells of `_FIT`."""
+class Cells:
+    """Has an attribute for each line of a table that is of one of these `kinds`."""
 
-    def __init__(self, basis: "Basis", memory: "Memory") -> None:
-        self.basis, self.record = basis, Record(basis, memory)
-        terms, forgetting = len(basis.terms), "forgetting" in basis.options
-        tiered = not forgetting and max(map(len, basis.terms)) > 1
-        counts = {
-            "R": _references(basis),
-            "F": terms * forgetting,
-            "S": (len(self.record.sums) - 1) * tiered,
-            "T": int(tiered),
-        }
-        take(self, memory, _FIT, ("all", basis.recipe), counts)
-        self.cells = range(self.record.cells.start, memory.used)
+    def _take(self, memory: "Memory", text: str, kinds: list[str], counts: dict[str, int]) -> None:
+        for line in text.strip().split("\n"):
+            name, count, *words = line.split()
+            if set(words) & set(kinds):
+                cells = memory.take(counts[count] if count in counts else int(count))
+                setattr(self, name, cells[0] if count == "1" else cells)
 
     if False:
 
         def __getattr__(self, name: str) -> "Any": ...
 
 
-def take(
-    target: object, memory: "Memory", text: str, kind: tuple[str, ...], counts: dict[str, int]
-) -> None:
-    """Set an attribute for each line of a table that is of this `kind`."""
-    for line in text.strip().split("\n"):
-        name, count, *kinds = line.split()
-        if set(kinds) & set(kind):
-            cells = memory.take(counts[count] if count in counts else int(count))
-            setattr(target, name, cells[0] if count == "1" else cells)
+class State(Cells):
+    """What a fit holds. The coefficients of its `record` are a prior's.
+
+    `sums` are the cells that adding a sample changes. Unless `listed`, it has no table of points.
+    """
+
+    def __init__(self, basis: "Basis", memory: "Memory", listed: bool = True) -> None:
+        self.basis, self.record = basis, Record(basis, memory)
+        start, options = self.record.cells.start, basis.options
+        inputs, terms, outputs = len(basis.inputs), len(basis.terms), len(basis.outputs)
+        tiered = "forgetting" not in options and max(map(len, basis.terms)) > 1
+        counts = _pool_counts(inputs, inputs + outputs + ("weighted" in options))
+        counts["R"], counts["F"] = _references(basis), terms * ("forgetting" in options)
+        counts["S"], counts["T"] = (len(self.record.sums) - 1) * tiered, int(tiered)
+        self._take(memory, _SUMS, ["all"], counts)
+        self.sums = range(start, memory.used)
+        counts["O"], counts["Q"] = outputs, 3 * LOOKAHEAD
+        counts["I"], counts["B"] = len(self.sums) * listed, LISTED * counts["P"] * listed
+        self._take(memory, _OTHERS, options + [basis.recipe], counts)
+        self.cells = range(start, memory.used)
+
+
+class BurstCells(Cells):
+    """Those of a pool alone. No file holds them."""
+
+    def __init__(self, memory: "Memory") -> None:
+        self._take(memory, _OTHERS, ["burst"], _pool_counts(1, 1))
+
+
+class LoadCell1(Cells):
+    """What follows the `sums` of a load cell's fit in format 1."""
+
+    def __init__(self, memory: "Memory") -> None:
+        self._take(memory, _LOAD_CELL_1, ["all"], {})
+
+
+def _pool_counts(inputs: int, lanes: int) -> dict[str, int]:
+    """A point is its count of readings; each lane's mean, then its drift; and each input's
+    variance, then that of its mean.
+    """
+    point = 1 + 2 * lanes + 2 * inputs
+    return {"A": inputs, "L": lanes, "W": CHUNK * lanes, "P": point, "M": point + 2}
 
 
 def _references(basis: "Basis") -> int:

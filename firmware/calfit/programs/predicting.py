@@ -9,9 +9,9 @@ if False:
 
     from calfit.terms import Basis
 
-    # The fields; the cells; those of the record; and the code that sets the scale, predicts,
-    # predicts with the scale, and checks a range.
-    Blank = tuple[dict[str, str], array[float], range, list[array[int]]]
+    # The fields; the cells; those of the record, and its count of samples; and the code that sets
+    # the scale, predicts, predicts with the scale, and checks a range.
+    Blank = tuple[dict[str, str], array[float], range, int, list[array[int]]]
 
 
 def build(basis: "Basis") -> "Blank":
@@ -35,7 +35,12 @@ def build(basis: "Basis") -> "Blank":
 
     check, above = Program(memory), memory.take(len(x))
     check("load", x)
-    check("step", above, x, record.low)
+    check("copy", above, x)
+    if record.scatter:  # the range is that of the points' means, which readings scatter about
+        margin = memory.constant(4)
+        check("add_product", above, record.scatter, margin)
+        check("subtract_product", x, record.scatter, margin)
+    check("step", above, above, record.low)
     check("step", x, record.high, x)
     check("min", FLAG, record.samples, ONE)
     check("min", FLAG, FLAG, x)
@@ -43,7 +48,7 @@ def build(basis: "Basis") -> "Blank":
     with check.unless(FLAG):
         check("halt", NOT_FINITE)
     code = [setting.code(), do.code(), scaled, check.code()]
-    return basis.fields, memory.cells, record.cells, code
+    return basis.fields, memory.cells, record.cells, record.samples, code
 
 
 def curve(do: Program, basis: "Basis", record: Record, terms: range) -> range:

@@ -14,7 +14,7 @@ STILL = 1 / 16
 
 def penalise(do: "Program", state: "State", frozen: "Record", upper: list[range]) -> list[range]:
     """A copy of the system with the penalties added. `frozen.coefficients` is the target."""
-    spreads = covariances(do, frozen, [(at, at) for at in range(1, frozen.width)])
+    spreads = _variances(do, frozen)
     do("multiply", frozen.penalties, frozen.spreads or spreads, state.ridge)
     if frozen.spreads:
         # A term that the new samples hardly vary keeps its coefficient, or else enough repeated
@@ -34,11 +34,11 @@ def penalise(do: "Program", state: "State", frozen: "Record", upper: list[range]
     return copies
 
 
-def covariances(do: "Program", record: "Record", pairs: list[tuple[int, int]]) -> range:
-    """Of pairs (i, j) of entries of [1, terms, outputs], with i <= j."""
-    result, means = do.memory.take(len(pairs)), do.memory.take(record.width)
+def _variances(do: "Program", record: "Record") -> range:
+    """Of the terms, and then the outputs."""
+    result, means = do.memory.take(record.width - 1), do.memory.take(record.width)
     do("divide", means, record.row(0), record.sums[0])
-    for cell, (i, j) in zip(result, pairs):
-        do("divide", cell, record.row(i)[j - i], record.sums[0])
-        do("subtract_product", cell, means[i], means[j])
+    for at, cell in enumerate(result, 1):
+        do("divide", cell, record.row(at)[0], record.sums[0])
+        do("subtract_product", cell, means[at], means[at])
     return result

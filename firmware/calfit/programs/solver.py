@@ -18,6 +18,7 @@ def solve(
     solutions: "Sequence[range]",
     smallest_pivot: float = _SMALLEST_PIVOT,
     status: int = 0,
+    scratch: range | None = None,
 ) -> None:
     """Solve a symmetric system for each right-hand side, leaving the system as it is.
 
@@ -29,7 +30,7 @@ def solve(
     pivot_size = do.memory.take(1)[0]
     smallest, noise = (do.memory.constant(p * p) for p in (smallest_pivot, _ROUNDING_NOISE))
     minus_half = do.memory.constant(-0.5)
-    matrix = do.memory.take(size * width)
+    matrix = scratch[: size * width] if scratch else do.memory.take(size * width)
 
     def row(index: int, start: int) -> range:
         return matrix[index * width + start : (index + 1) * width]

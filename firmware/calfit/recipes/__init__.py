@@ -1,8 +1,9 @@
-"""Ready fits for common sensors. Each is a `Fit`, in a module that is imported only when used."""
+"""Ready fits for common sensors. Each is a `PointFit`, imported only when it is used."""
 
 from calfit.errors import CalibrationError
 
 if False:
+    from array import array
     from typing import Any
 
     from calfit.terms import Basis
@@ -18,17 +19,40 @@ RECIPES = {
 
 
 def find(name: str) -> "Any":
-    """The class of a recipe, by the name that a file or the command gives."""
-    if name not in RECIPES:
+    """The class of a recipe, by the name that a file or the command gives; `PointFit` for none."""
+    if name and name not in RECIPES:
         raise CalibrationError(f"there is no recipe '{name}'")
-    module, kind = RECIPES[name].split(".")
-    return getattr(__import__("calfit.recipes." + module, None, None, (kind,)), kind)
+    module, _, kind = ("recipes." + RECIPES[name] if name else "points.PointFit").rpartition(".")
+    return getattr(__import__("calfit." + module, None, None, (kind,)), kind)
 
 
-def expect(basis: "Basis", inputs: tuple[int, ...], outputs: int, what: str) -> None:
-    if len(basis.inputs) not in inputs or len(basis.outputs) != outputs:
-        given = ", ".join(basis.inputs) + " to " + ", ".join(basis.outputs)
-        raise CalibrationError(f"the {basis.recipe} recipe takes {what}, not {given}")
+def reopen(basis: "Basis", values: "array[float]") -> "tuple[Any, Basis, array[float]]":
+    """The class of a fit in a file, and its description and cells in the present format."""
+    from calfit.storage import MALFORMED
+
+    sphere = basis.recipe == "ellipsoid"
+    if ("points" if sphere else "screened") in basis.options:
+        raise CalibrationError(MALFORMED)
+    if basis.recipe == "load-cell" and "points" not in basis.options:
+        from calfit.derived.migrating import load_cell
+
+        try:
+            basis, values = load_cell(basis, values)
+        except (ValueError, IndexError):
+            raise CalibrationError(MALFORMED)
+    return find(basis.recipe), basis, values
+
+
+def count(names: "Any") -> int:
+    """Of inputs that are given as a count, a name, or several."""
+    return names if isinstance(names, int) else 1 if isinstance(names, str) else len(names)
+
+
+def expect(fields: dict[str, str], inputs: tuple[int, ...], what: str) -> None:
+    """One of these counts of inputs, and one output."""
+    if fields["inputs"].count("\t") + 1 not in inputs or "\t" in fields["outputs"]:
+        given = (fields["inputs"] + " to " + fields["outputs"]).replace("\t", ", ")
+        raise CalibrationError(f"the {fields['recipe']} recipe takes {what}, not {given}")
 
 
 def powers(degree: int) -> str:

@@ -1,8 +1,8 @@
 """A voltage, or any other reference, from an ADC's counts."""
 
 from calfit.errors import CalibrationError
-from calfit.fit import Fit
 from calfit.kernel import ZERO
+from calfit.points import PointFit
 from calfit.programs.steps import Steps
 from calfit.recipes import expect, powers
 from calfit.refusals import DEPENDENT, RECIPE, Refusal
@@ -11,8 +11,8 @@ if False:
     from collections.abc import Callable
     from typing import Any
 
-    from calfit.kernel.program import Program
     from calfit.programs.layout import Record, State
+    from calfit.programs.script import Script
 
 _CLIPPED = RECIPE
 _TOO_WIDE = RECIPE + 1
@@ -22,24 +22,25 @@ _USUAL_RAIL = 4095
 
 class _Rails(Steps):
     def take(
-        self, do: "Program", state: "State", x: range, y: range, accept: "Callable[[], None]"
+        self, do: "Script", state: "State", x: range, y: range, accept: "Callable[[], None]"
     ) -> None:
         do("load", x)
         do("load", y, 1)
+        clearance = do.cell()
         for operation, rail in (("max", ZERO), ("subtract", state.full_scale)):
-            do(operation, do.flag, x, rail)
-            with do.unless(do.flag):
+            do(operation, clearance, x, rail)
+            with do.unless(clearance):
                 do("halt", _CLIPPED)
         accept()
 
-    def check(self, do: "Program", state: "State", frozen: "Record") -> None:
+    def check(self, do: "Script", state: "State", frozen: "Record") -> None:
         do.require(state.full_scale, frozen.high[0], _TOO_WIDE)
         do("subtract", do.flag, frozen.high[0], do.memory.constant(_USUAL_RAIL))
         with do.unless(do.flag):
             do("halt", _TOO_NARROW)
 
 
-class Adc(Fit):
+class Adc(PointFit):
     """A polynomial. `add` rejects a reading at either rail, where the ADC has clipped."""
 
     recipe = "adc"
@@ -57,7 +58,7 @@ class Adc(Fit):
         if bits not in range(8, 33):
             raise CalibrationError("an ADC's readings have 8 to 32 bits")
         super().__init__(inputs, outputs, terms=self._terms(degree, bits), **options)
-        expect(self.basis, (1,), 1, "one column of counts and one reference")
+        expect(self.fields, (1,), "one column of counts and one reference")
         self.memory.write(self.state.full_scale, (1 << bits) - 1)
 
     def explain(self, refusal: Refusal) -> str:

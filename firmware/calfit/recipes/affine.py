@@ -1,15 +1,15 @@
 """A matrix and an offset: a six-position accelerometer, a touch screen, a colour matrix."""
 
-from calfit.fit import Fit
+from calfit.points import PointFit
 from calfit.programs.steps import Steps
 from calfit.refusals import RECIPE
 
 if False:
     from typing import Any
 
-    from calfit.kernel.program import Program
     from calfit.model import Model
     from calfit.programs.layout import Record, State
+    from calfit.programs.script import Script
     from calfit.refusals import Refusal
 
 _FLAT = RECIPE
@@ -25,7 +25,7 @@ SIX_POSITIONS = tuple(
 
 
 class _Spread(Steps):
-    def check(self, do: "Program", state: "State", frozen: "Record") -> None:
+    def check(self, do: "Script", state: "State", frozen: "Record") -> None:
         """Noise keeps the readings from ever looking dependent, so ask it of the references."""
         from calfit.programs.solver import solve
 
@@ -39,7 +39,7 @@ class _Spread(Steps):
             solve(do, upper, (), _LEAST_PIVOT, _FLAT)
 
 
-class Affine(Fit):
+class Affine(PointFit):
     """It needs one more distinct reference than it has inputs, however many readings there are."""
 
     recipe = "affine"

@@ -3,7 +3,7 @@
 import math
 
 from calfit.errors import CalibrationError
-from calfit.fit import Fit
+from calfit.points import PointFit
 from calfit.recipes import expect
 
 if False:
@@ -15,7 +15,7 @@ if False:
 UNITS = {"ohm": "log(x1)", "kohm": "log(x1/0.001)", "megohm": "log(x1/0.000001)"}
 
 
-class Thermistor(Fit):
+class Thermistor(PointFit):
     """Steinhart-Hart, 1/T = a + b ln R + c (ln R)^3, or with `beta` its first two terms."""
 
     recipe = "thermistor"
@@ -35,7 +35,7 @@ class Thermistor(Fit):
             raise CalibrationError("the thermistor recipe needs its intercept")
         terms = UNITS[unit] if beta else f"{UNITS[unit]} + {UNITS[unit]}^3"
         super().__init__(inputs, outputs, terms="1/(y+273.15) ~ " + terms, **options)
-        expect(self.basis, (1,), 1, "one resistance and one temperature")
+        expect(self.fields, (1,), "one resistance and one temperature")
 
     @staticmethod
     def parameters(model: "Model") -> "dict[str, Any]":

@@ -12,7 +12,6 @@ from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.check import check_ellipsoid, check_fit
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.problem import Problem
-from calfit_host.analysis.tolerance import require_within
 from calfit_host.analysis.uncertainty import Uncertainty
 from calfit_host.arrays import Floats
 from calfit_host.logs.samples import Samples
@@ -51,6 +50,7 @@ class Assessment:
     standard_errors: list[Figures] | None = None
     condition: float | None = None
     evidence: Evidence | None = None
+    refused: bool = False  # by its verdict, and shown only as evidence
 
     @property
     def recipe(self) -> str:
@@ -63,7 +63,7 @@ def assess_model(model: Model) -> Assessment:
     if assessment.recipe == "ellipsoid":
         return assessment
     statistics = model.statistics()
-    names = ("rmse", "residual_error", "r2", "adjusted_r2")
+    names = ("rmse", "residual_error", "r2", "adjusted_r2", "scatter")
     return replace(
         assessment,
         figures={name: getattr(statistics, name) for name in names},
@@ -72,19 +72,23 @@ def assess_model(model: Model) -> Assessment:
     )
 
 
-def assess(calibration: Calibration, tolerance: float | None = None) -> Assessment:
-    """Raises UserError unless an independent fit agrees, and no error is over `tolerance`."""
+def assess(calibration: Calibration) -> Assessment:
+    """Raises UserError unless an independent fit agrees."""
     model = calibration.model
     outline = _outline(model)
     if outline.recipe == "ellipsoid":
-        return _assess_ellipsoid(calibration, outline, tolerance)
+        return _assess_ellipsoid(calibration, outline)
     problem = Problem.of(calibration)
     agreement, points = check_fit(model, problem), problem.points
     residuals = points.y - problem.curve.predict(points.x)
-    require_within(tolerance, model, points, residuals)
-    uncertainty, held_out = Uncertainty.of(problem), problem.held_out_rmse()
+    uncertainty, held_out = Uncertainty.of(problem, model), problem.held_out_rmse()
     figures = _figures(points, residuals, problem.freedom, problem.remembered, model)
     figures["held_out_rmse"] = _known(held_out, len(points.outputs))
+    figures["scatter"] = (
+        model.statistics().scatter if Cells(model).repeats else figures["residual_error"]
+    )
+    if uncertainty and uncertainty.widening > 1:
+        model.notes["widening"] = f"{uncertainty.widening:.3g}"
     folds = None if held_out is None else problem.folds.description
     return replace(
         outline,
@@ -113,21 +117,17 @@ def _condition(model: Model) -> float | None:
     return None if "solved" in model.notes else model.statistics().condition()
 
 
-def _assess_ellipsoid(
-    calibration: Calibration, outline: Assessment, tolerance: float | None
-) -> Assessment:
+def _assess_ellipsoid(calibration: Calibration, outline: Assessment) -> Assessment:
     model, radius = calibration.model, outline.parameters["radius"]
     agreement = check_ellipsoid(calibration, radius)
-    corrected = Curve.of(model).predict(calibration.rows.x)
+    corrected = Curve.of(model).predict(calibration.fed.rows.x)
     lengths = np.linalg.norm(corrected, axis=1, keepdims=True)
-    require_within(tolerance, model, calibration.rows, lengths - radius)
     on_sphere = corrected * radius / np.maximum(lengths, 1e-300)
-    points = replace(calibration.rows, y=on_sphere, outputs=calibration.rows.inputs)
+    points = replace(calibration.fed.rows, y=on_sphere, outputs=calibration.fed.rows.inputs)
     residuals = on_sphere - corrected
     figures = _figures(points, residuals, 0, len(points), model)
     return replace(
         outline,
-        parameters=outline.parameters | {"spread": float(lengths.std() / lengths.mean())},
         figures={name: figures[name] for name in ("rmse", "r2")},
         evidence=Evidence(calibration, points, residuals, agreement),
     )

@@ -1,17 +1,21 @@
 """From samples and settings to a model: screen the rows, choose, then solve."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calfit import Fit, Model
+from calfit import CalibrationError, Fit, Model, PointFit
+from calfit.derived import verdict as library
+from calfit.recipes.ellipsoid import too_spread
 from calfit_host.analysis.cells import solved_elsewhere
 from calfit_host.analysis.choice import Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
-from calfit_host.analysis.feeding import empty_fit, feed, prepared
+from calfit_host.analysis.feeding import Fed, empty_fit, feed, prepared
 from calfit_host.analysis.folds import levels_of, triangle_of
-from calfit_host.analysis.outliers import find_outliers
+from calfit_host.analysis.judging import Verdict, judge
+from calfit_host.analysis.outliers import SPARE_ROWS, find_outliers
 from calfit_host.analysis.settings import Settings
 from calfit_host.arrays import Mask
 from calfit_host.errors import UserError
@@ -26,57 +30,115 @@ class Calibration:
     model: Model
     empty_fit: bytes  # fed `rows`, this gives the model, unless it was solved on the host
     rows: Samples
-    points: Samples  # what is left once a recipe has skipped or pooled rows
+    fed: Fed
+    verdict: Verdict
     components: int | None = None  # how many were kept, if it was solved on the host
     choice: Choice | None = None
     outliers: Samples | None = None
 
+    @property
+    def points(self) -> Samples:
+        """What is left once rows were skipped or pooled."""
+        return self.fed.points
 
-def calibrate(samples: Samples, settings: Settings) -> Calibration:
-    asked = settings
+
+def calibrate(samples: Samples, settings: Settings, tolerance: float | None = None) -> Calibration:
+    """The calibration comes back whatever its verdict."""
+    simplest = replace(settings, degree=None) if settings.auto else settings
+    rows, jitter = prepared(simplest, samples)
     choosing = settings.auto or settings.lasso or settings.pcr is True
-    rows = prepared(replace(settings, degree=None) if settings.auto else settings, samples)
     choice = outliers = None
     if choosing or settings.robust:
-        points = _points(rows, settings)
-        wild = np.zeros(len(points), dtype=bool)
+        plain = jitter is None and not settings.recipe
+        fed = Fed(rows, rows) if plain else feed(empty_fit(simplest, rows, jitter), rows)
+        points, wild = fed.points, np.zeros(len(fed.points), dtype=bool)
         if settings.robust:
-            wild = _screen(points, settings)
+            # Pooling has dealt with the spikes, however few the points are.
+            size = len(curve_for(simplest, points).basis.labels())
+            if jitter is None or len(points) >= size + SPARE_ROWS:
+                wild = _screen(points, settings)
             outliers = points.take(wild)
-            rows = points.without(wild, "as outliers")
+            rows = fed.rows.without(fed.rows_of(wild), "as outliers")
         if choosing:
-            choice = choose(settings, points.take(~wild))
-            settings = choice.chosen.settings
-    fit = empty_fit(settings, rows)
-    calibration = replace(_solve(fit, rows, settings), choice=choice, outliers=outliers)
-    if not asked.prior:  # so that `calfit verify` can do the same again
-        calibration.model.notes["settings"] = json.dumps(asked.given(), separators=(",", ":"))
-    return calibration
+            choice = _choice(settings, points.take(~wild), jitter is not None)
+
+    def solved(chosen: Settings) -> Calibration:
+        return _solve(empty_fit(chosen, rows, jitter), rows, chosen, tolerance)
+
+    calibration = solved(choice.chosen.settings if choice else replace(simplest, auto=False))
+    if choice and settings.auto and calibration.verdict.remedy == "degree":
+        for candidate in choice.candidates:
+            if not candidate.settings.ridge and candidate is not choice.chosen:
+                with suppress(CalibrationError):
+                    if not (other := solved(candidate.settings)).verdict.check:
+                        calibration, choice = other, replace(choice, passed=candidate)
+                        break
+    if not settings.prior:  # so that `calfit verify` can do the same again
+        noted = settings.given() | ({"tolerance": tolerance} if choice and tolerance else {})
+        calibration.model.notes["settings"] = json.dumps(noted, separators=(",", ":"))
+    return replace(calibration, choice=choice, outliers=outliers)
 
 
-def replay(fit: Fit, rows: Samples) -> Calibration:
+def least_squares(samples: Samples, settings: Settings) -> Model:
+    """Of the rows as they are, with no verdict."""
+    rows, _ = prepared(replace(settings, no_pool=True), samples)
+    fit = empty_fit(settings, rows, None)
+    feed(fit, rows)
+    return Fit.solve(fit)
+
+
+def replay(fit: PointFit, rows: Samples, tolerance: float | None = None) -> Calibration:
     """Feeds an empty fit that was set up elsewhere, as in a session on a board."""
-    return _solve(fit, rows, Settings())
+    return _solve(fit, rows, Settings(), tolerance)
 
 
-def _solve(fit: Fit, rows: Samples, settings: Settings) -> Calibration:
-    empty = fit.to_bytes()
-    points = feed(fit, rows)
+def _choice(settings: Settings, points: Samples, pooled: bool) -> Choice | None:
+    """Points have no noise left for ridge to smooth, and two of them can only give a line."""
+    if not (pooled and settings.auto):
+        return choose(settings, points)
+    with suppress(UserError):
+        choice = choose(settings, points)
+        if plain := [c for c in choice.candidates if not c.settings.ridge]:
+            return replace(choice, candidates=plain)
+    return None
+
+
+def _solve(
+    fit: PointFit, rows: Samples, settings: Settings, tolerance: float | None
+) -> Calibration:
+    empty, components = fit.to_bytes(), None
+    fed = feed(fit, rows)
     if settings.solved_on_host:
-        model, components = _solve_on_host(fit, points, settings)
+        model, components = _solve_on_host(fit, fed.points, settings)
+    elif fit.recipe == "ellipsoid":
+        model, verdict = _solve_sphere(fit, fed.rows)
+        if verdict.check:
+            return Calibration(model, empty, rows, fed, verdict)
     else:
-        model, components = fit.solve(), None
+        model = Fit.solve(fit)
+    verdict, clipped = judge(empty, model, fed, tolerance)
+    if clipped.any():  # feed the rest again, so that a board can do just the same
+        rest = fed.rows.without(fed.rows_of(clipped), f"since {model.notes['dropped']}")
+        calibration = _solve(PointFit.from_bytes(empty), rest, settings, tolerance)
+        calibration.model.notes.setdefault("dropped", model.notes["dropped"])
+        return calibration
     if rows.sha256:
         model.notes["log_sha256"] = rows.sha256
-    return Calibration(model, empty, rows, points, components)
+    return Calibration(model, empty, rows, fed, verdict, components)
 
 
-def _points(rows: Samples, settings: Settings) -> Samples:
-    """What a recipe would fit, whichever degree is chosen."""
-    if not settings.recipe:
-        return rows
-    simplest = replace(settings, degree=None) if settings.auto else settings
-    return feed(empty_fit(simplest, rows), rows)
+def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
+    """The fit knows the spread only of the readings that it kept. The host has them all."""
+    try:
+        model = fit.solve()
+    except library.Verdict as failure:
+        return fit.solve(force=True), Verdict(failure.check, failure.text)
+    lengths = np.linalg.norm(Curve.of(model).predict(rows.x), axis=1)
+    model.notes["spread"] = f"{lengths.std() / lengths.mean():.5f}"
+    if text := too_spread(float(model.notes["spread"])):
+        library.Verdict("agreed", text).record(model.notes)
+        return model, Verdict("agreed", text)
+    return model, Verdict()
 
 
 def _screen(points: Samples, settings: Settings) -> Mask:

@@ -1,14 +1,12 @@
 """What a careful reader of the residuals would point out, in plain words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from calfit_host.analysis.curve import Curve
-from calfit_host.analysis.folds import REFERENCE_LEVELS, triangle_of
-from calfit_host.analysis.outliers import SPARE_ROWS, find_outliers
+from calfit_host.analysis.folds import REFERENCE_LEVELS
 from calfit_host.analysis.problem import Problem
 from calfit_host.arrays import Floats, Ints
 from calfit_host.logs.samples import Samples
@@ -19,8 +17,7 @@ _CHANCE = 0.005  # of calling mere noise a curve
 _CURVED_SHARE = 0.1  # of the residuals' variance: any less is not worth another term
 _WILD = 8  # robust standard deviations
 _ROUNDING = 1e-9  # residuals below this share of the span say nothing about the sensor
-_POOR = 0.1  # a fit's RMSE, as a share of the output's standard deviation
-_USELESS = 0.7  # the same; R² is about a half
+_USELESS = 0.7  # a fit's RMSE, as a share of the output's standard deviation: R² is about a half
 _FEW_POINTS = 20
 _REVERSAL = 0.2  # of the span
 _STUDIED_ROWS = 20_000
@@ -35,15 +32,17 @@ def cautions_on_rows(problem: Problem, residuals: Floats) -> list[str]:
     points = problem.points
     cautions = list(_correlated(points))
     if problem.freedom <= 0:
-        return [*cautions, "No samples are to spare, so the errors are unknown: add more."]
+        return [
+            *cautions,
+            "No point is to spare, so a wrong reference or a bend would not show: add one.",
+        ]
     if "forgetting" in problem.curve.basis.options:
         return cautions  # it is meant to miss its old samples
     for output, name in enumerate(points.outputs):
         misses = residuals[:, output] * (1 if points.weights is None else np.sqrt(points.weights))
         if np.abs(residuals[:, output]).max() > _ROUNDING * np.ptp(points.y[:, output]):
             cautions += (
-                _hidden_outliers(problem, output, residuals[:, output])
-                or [*_curved(problem, output, misses)]
+                [*_curved(problem, output, misses)]
                 or _wild(points, name, misses)
                 or _unrelated(points, output, residuals[:, output])
             )
@@ -137,23 +136,6 @@ def _wild(points: Samples, name: str, misses: Floats) -> list[str]:
     return [_far_from_the_fit(name, lines)] if len(lines) and len(points) >= 8 else []
 
 
-def _hidden_outliers(problem: Problem, output: int, residuals: Floats) -> list[str]:
-    """A wild reading pulls the fit so far that its own residual does not stand out."""
-    points, curve = problem.points, problem.curve
-    size = len(curve.basis.terms) + curve.basis.intercept
-    if residuals.std() < _POOR * points.y[:, output].std() or len(points) < size + SPARE_ROWS:
-        return []
-    part = points.take(slice(None, None, len(points) // _STUDIED_ROWS + 1))
-    wild = find_outliers(curve, part)
-    whole, rest = (triangle_of(curve, rows) for rows in (part, part.take(~wild)))
-    before, after = (t.squared_errors(t.solve())[output] / t.weight for t in (whole, rest))
-    sound = replace(curve, coefficients=rest.solve())
-    misses = (sound.targets(part.y) - sound.predict_targets(part.x))[:, output]
-    lines = part.lines[wild & (misses**2 > before)]
-    found = after < _POOR**2 * before and len(lines)
-    return [_far_from_the_fit(points.outputs[output], lines)] if found else []
-
-
 def _far_from_the_fit(name: str, lines: Ints) -> str:
     return (
         f"Some samples of {name} lie far from the fit ({on_lines(lines)}) and pull it; "
@@ -164,7 +146,4 @@ def _far_from_the_fit(name: str, lines: Ints) -> str:
 def _unrelated(points: Samples, output: int, residuals: Floats) -> list[str]:
     if residuals.std() <= _USELESS * points.y[:, output].std():
         return []
-    return [
-        f"The inputs explain little of {points.outputs[output]}. Check -x and -y; "
-        "for three axes with no reference, use --recipe ellipsoid."
-    ]
+    return [f"The inputs explain little of {points.outputs[output]}. Check -x and -y."]

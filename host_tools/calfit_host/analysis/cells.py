@@ -1,13 +1,20 @@
 """The host's one door to the cells of a model or a fit. What comes through it is numpy arrays."""
 
+from array import array
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from calfit import Fit, Model
+from calfit.derived.gauge import Curve, Point
 from calfit.derived.units import conversion
 from calfit.kernel.program import Memory
-from calfit_host.arrays import Floats
+from calfit.programs import gauging
+from calfit.programs.ellipsoid import END
+from calfit.programs.layout import LOOKAHEAD
+from calfit_host.arrays import Floats, Ints, Mask
+from calfit_host.logs.samples import Samples
 
 
 def _read(memory: Memory, cells: range) -> Floats:
@@ -26,6 +33,8 @@ class Cells:
         self.output_origins = _read(memory, record.output_origins)
         self.penalties = _read(memory, record.penalties)
         self.coefficients = np.array([_read(memory, cells) for cells in record.coefficients])
+        self.repeats = float(_read(memory, record.repeats).sum())
+        self.scatter, self.doubts = _read(memory, record.scatter), _read(memory, record.doubts)
         inputs = len(holder.basis.inputs)
         lows, highs = (
             _read(memory, cells[:inputs]).tolist() for cells in (record.low, record.high)
@@ -44,8 +53,9 @@ class Cells:
         for output, cells in zip(basis.outputs, record.coefficients, strict=True):
             for term, cell in zip(basis.labels(), cells, strict=True):
                 places[cell] = f"the shifted coefficient of {term} for {output}"
-        for cell in record.cells:
+        for cell in range(record.cells.start, record.repeats.start):
             places.setdefault(cell, "the sums" if cell in record.sums else "the origins and ranges")
+        places |= dict.fromkeys(range(record.repeats.start, record.cells.stop), "the scatter")
         return ((place, self._values.memory.cells[cell]) for cell, place in places.items())
 
 
@@ -56,6 +66,11 @@ class FitOptions:
         memory, state = fit.memory, fit.state
         self.forget: float = memory.cells[state.forget]
         self.ridge: float = memory.cells[state.ridge]
+        self.of_recipe: dict[str, Any] = {}
+        if "adc" in fit.recipe:
+            self.of_recipe["bits"] = memory.count(state.full_scale).bit_length()
+        elif fit.recipe == "load-cell" and fit.table and len(state.band) > 1:
+            self.of_recipe["band"] = memory.cells[state.band[1]]
         self.prior = np.array([_read(memory, cells) for cells in state.record.coefficients])
 
 
@@ -73,3 +88,91 @@ def solved_elsewhere(fit: Fit, coefficients: Floats) -> Model:
 def share_origins(fit: Fit, model: Model) -> None:
     """Make an empty fit shift its inputs as a model does."""
     fit.memory.write(fit.state.record.origins, Cells(model).origins.tolist())
+
+
+def initial_sums(empty_fit: Fit) -> "array[float]":
+    return empty_fit.memory.read(empty_fit.state.sums)
+
+
+def library_points(points: Samples, numbers: Ints, cells: Floats | None) -> list[Point]:
+    """From the `cells` that a fit made of them, or else each as a lone reading."""
+    inputs, outputs = points.x.shape[1], points.y.shape[1]
+    if cells is None:
+        means = np.column_stack(
+            [part for part in (points.x, points.y, points.weights) if part is not None]
+        )
+        cells = np.column_stack([np.ones(len(means)), means, 0 * means, 0 * points.x, 0 * points.x])
+    rows = zip(numbers.tolist(), cells.tolist(), strict=True)
+    return [Point(number, array("d", row), inputs, outputs) for number, row in rows]
+
+
+class PointFollower:
+    """Notes every point that a fit makes, where the fit itself lists only the first 64."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._cells, self._state = fit, fit.cells, fit.state
+        record = fit.state.record
+        counted = {"weighted", "forgetting"} & set(fit.basis.options)
+        self._count = record.samples if counted else record.sums[0]
+        self._rows = self._start = 0
+        self._points: list[tuple[int, array[float]]] = []
+
+    def follow(self) -> None:
+        """After each reading that the fit accepts."""
+        self._rows += 1
+        start, count = (
+            self._rows - int(self._cells[self._state.readings]),
+            int(self._cells[self._count]),
+        )
+        latest = self._state.latest
+        if count < len(self._points) + (start > self._start and self._cells[latest.start] > 0):
+            self._points, self._start = [], 0 if count else self._start  # its first were jitter
+        if count > len(self._points):
+            self._points.append((self._start, self._cells[latest.start : latest.stop]))
+        self._start = start
+
+    def finish(self) -> tuple[Ints, Floats]:
+        """The row at which each point starts, and its cells."""
+        points = list(self._points)
+        if self._fit.samples > len(points):
+            latest = self._fit.table[3]
+            points.append((self._start, self._cells[latest.start : latest.stop]))
+        starts, cells = zip(*points, strict=True)
+        return np.array(starts), np.array(cells)
+
+
+class SphereFollower:
+    """Notes what becomes of each reading that an ellipsoid accepts, which it decides later."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._state = fit, fit.state
+        self._screened = "screened" in fit.basis.options
+        self._fates: list[tuple[bool, bool]] = []
+        self._waiting: list[array[float]] = []
+        self._count = 0.0
+
+    def follow(self) -> None:
+        """After each reading that the fit accepts."""
+        cells, state = self._fit.cells, self._state
+        if not self._screened:
+            self._fates.append((True, True))
+            return
+        self._waiting.append(cells[state.queue.stop - 3 : state.queue.stop])
+        if len(self._waiting) > LOOKAHEAD:
+            good = self._waiting.pop(0) == cells[state.last_good.start : state.last_good.stop]
+            self._fates.append((good, cells[state.record.samples] > self._count))
+            self._count = cells[state.record.samples]
+
+    def finish(self) -> tuple[Mask, Mask]:
+        """Which were no glitches, and which of those were kept."""
+        self._fit = Fit.from_bytes(self._fit.to_bytes())
+        for _ in range(LOOKAHEAD * self._screened):
+            self._fit.add((END, END, END), None)
+            self.follow()
+        good, kept = np.array(self._fates, dtype=bool).reshape(-1, 2).T
+        return good, kept
+
+
+def gauged(model: Model) -> Curve:
+    """As the library's verdict sees it."""
+    return Curve(gauging.build(model.basis), model.fields, model.view)

@@ -42,9 +42,12 @@ class Choice:
     held_out: str
     samples: int
     candidates: list[Candidate]  # simplest first
+    passed: Candidate | None = None  # in place of one that failed the verdict
 
     @cached_property
     def chosen(self) -> Candidate:
+        if self.passed:
+            return self.passed
         best = min(self.candidates, key=lambda candidate: candidate.error)
         limit = best.error + best.doubt + _ROUNDING
         return next(c for c in self.candidates if c.error <= limit or self._as_good(c, best))

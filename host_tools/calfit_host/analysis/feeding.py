@@ -1,40 +1,61 @@
-"""Runs the firmware's own `Fit` over a log's rows, and follows what it makes of them."""
+"""Runs the firmware's own `PointFit` over a log's rows, and follows what it makes of them."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calfit import Fit
-from calfit.recipes.load_cell import BAND, LoadCell
+from calfit import CalibrationError, PointFit
+from calfit.recipes.load_cell import BAND
+from calfit_host.analysis import stepping
+from calfit_host.analysis.cells import PointFollower, SphereFollower
 from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.settings import Settings
-from calfit_host.arrays import Ints
+from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError
+from calfit_host.logs.notes import about
 from calfit_host.logs.samples import Samples
 from calfit_host.progress import progress_bar
-from calfit_host.wording import on_lines
+from calfit_host.wording import count_of, on_lines
 
-_ROBUST_RUN = 20  # readings
-_SWAPPED_RATIO = 4
-_REJECTED = {
-    "adc": "clipped at a rail of the ADC",
-    "rp2040-adc": "clipped at a rail of the ADC",
-    "ellipsoid": "too near the last one kept, or wild",
-}
+_CLIPPED = "clipped at a rail of the ADC"
 
 
-def empty_fit(settings: Settings, samples: Samples) -> Fit:
-    """The host knows the inputs' ranges beforehand, which gives the best origin."""
+@dataclass(frozen=True)
+class Fed:
+    """`rows` are those that the fit took in, without an ellipsoid's glitches, and `points` what it
+    rests on. If it pooled them, `cells` describes each point, and `owners` has each row's point.
+    """
+
+    rows: Samples
+    points: Samples
+    cells: Floats | None = None
+    owners: Ints | None = None
+
+    def rows_of(self, points: Mask) -> Mask:
+        return points if self.owners is None else points[self.owners]
+
+
+def empty_fit(settings: Settings, samples: Samples, jitter: float | None) -> PointFit:
+    """It pools unless `jitter` is None. The host knows the inputs' ranges beforehand, which gives
+    the best origin, unless they are those of spikes.
+    """
+    if jitter is not None:
+        return settings.new_fit(samples.inputs, samples.outputs, jitter=jitter, **_pooled(samples))
     ranges = list(zip(samples.x.min(axis=0).tolist(), samples.x.max(axis=0).tolist(), strict=True))
     weighted = {} if samples.weights is None else {"weighted": True}
     return settings.new_fit(samples.inputs, samples.outputs, ranges=ranges, **weighted)
 
 
-def prepared(settings: Settings, samples: Samples) -> Samples:
-    """The rows to feed, in the order to feed them."""
+def _pooled(samples: Samples) -> dict[str, object]:
+    ranges = np.quantile(samples.x, [0.1, 0.9], axis=0, method="nearest").T.tolist()
+    return {"pool": True, "ranges": ranges, "weighted": samples.weights is not None}
+
+
+def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | None]:
+    """The rows to feed, in the order to feed them; and if they are to be pooled, their jitter."""
     if not settings.has_output:
-        return samples
+        return samples, None
     basis = settings.new_fit(samples.inputs, samples.outputs).basis
     defined = Curve.unsolved(basis).defined_at(samples.x, samples.y)
     if not defined.any():
@@ -43,60 +64,52 @@ def prepared(settings: Settings, samples: Samples) -> Samples:
             "negative number; check the columns and the terms"
         )
     samples = samples.without(~defined, "where a term has no value, as log(0) has none")
-    if settings.recipe == "load-cell":
-        _require_readings_first(samples)
-        if not settings.forget:
-            return _gathered(samples, settings.band or BAND)
-    return samples
+    load_cell = settings.recipe == "load-cell"
+    if load_cell or (samples.guessed and not settings.no_pool):
+        stepping.require_readings_first(samples)
+    if load_cell:
+        stepping.require_counts_first(samples)
+    # These count rows, and would mean something else for points.
+    by_rows = settings.forget or settings.ridge or samples.weights is not None
+    if settings.no_pool or (by_rows and not load_cell) or np.abs(samples.x).max() > 1e18:
+        return samples, None
+    jitter = stepping.jitter_of_steps(samples.y)
+    if not (settings.forget or jitter) and (load_cell or jitter is None):
+        samples = stepping.gathered(samples, (settings.band or BAND) if load_cell else None)
+        jitter = stepping.jitter_of_steps(samples.y)
+    if jitter is None and not load_cell:
+        return samples, None
+    try:
+        empty_fit(settings, samples, jitter or 0)
+    except CalibrationError:
+        return samples.noting("Too many columns to pool the readings.", "pooling"), None
+    return stepping.unsorted(samples), jitter or 0
 
 
-def _require_readings_first(samples: Samples) -> None:
-    """Weights and temperatures recur from row to row, and a bridge's counts hardly do."""
-    names = (*samples.inputs, *samples.outputs)
-    levels = [len(np.unique(column)) for column in (*samples.x.T, *samples.y.T)]
-    if levels[-1] > len(samples) / 2 and 1 < levels[0] <= levels[-1] / _SWAPPED_RATIO:
-        raise UserError(
-            f"{samples.source}: the reading, {names[0]}, has {levels[0]} values and the weight, "
-            f"{names[-1]}, has {levels[-1]}, so they look swapped; give the counts with -x and "
-            "the weight with -y"
-        )
-
-
-def _gathered(samples: Samples, band: float) -> Samples:
-    """The recipe pools readings that follow one another, and a short run cannot outvote a spike."""
-    runs = _run_lengths(samples, band)
-    ordered = samples.take(np.lexsort([*samples.x.T[1:], samples.y[:, 0]]))
-    if runs.min() < _ROBUST_RUN and len(_run_lengths(ordered, band)) < len(runs):
-        return ordered.noting("Put the readings at each weight together.", "pooling")
-    return samples
-
-
-def _run_lengths(samples: Samples, band: float) -> Ints:
-    moved = (np.abs(np.diff(samples.x[:, 1:], axis=0)) > band).any(axis=1)
-    ends = np.flatnonzero(moved | (np.diff(samples.y[:, 0]) != 0))
-    return np.diff([-1, *ends, len(samples) - 1])
-
-
-def feed(fit: Fit, samples: Samples) -> Samples:
-    """Adds every row, and returns the points that the fit now rests on."""
+def feed(fit: PointFit, samples: Samples) -> Fed:
+    """Adds every row."""
+    sphere = fit.recipe == "ellipsoid"
+    follower = SphereFollower(fit) if sphere else PointFollower(fit) if fit.table else None
     accepted = np.empty(len(samples), dtype=bool)
-    progress_so_far = []
     with progress_bar("Fitting") as progress:
         for at, row in enumerate(_rows(samples)):
-            accepted[at] = fit.add(*row)
-            if isinstance(fit, LoadCell) and accepted[at]:
-                progress_so_far.append(fit.progress())
+            accepted[at] = taken = fit.add(*row)
+            if follower and taken:
+                follower.follow()
             if at % 4096 == 0:
                 progress(at, len(samples))
-    if fit.recipe not in _REJECTED and not accepted.all():
+    if isinstance(follower, SphereFollower):
+        return _screened(samples, accepted, follower)
+    if "adc" not in fit.recipe and not accepted.all():
         raise UserError(
             f"{samples.source}, {on_lines(samples.lines[~accepted])}: a value is too large to fit; "
             "correct or rescale it, or name it with --missing"
         )
-    samples = samples.without(~accepted, _REJECTED.get(fit.recipe, ""))
-    if not len(samples):
-        raise UserError(f"{samples.source} has no usable row; check -x. {samples.notes[-1]}")
-    return _pooled(samples, progress_so_far, fit.samples) if progress_so_far else samples
+    rows = samples.without(~accepted, _CLIPPED)
+    if not len(rows):
+        why = about("skipped", rows.notes)[-1]
+        raise UserError(f"{samples.source} has no usable row; check -x. {why}")
+    return _pooled_points(rows, follower, fit.dropped) if follower else Fed(rows, rows)
 
 
 def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
@@ -105,23 +118,30 @@ def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
         yield from zip(*(part[rows].tolist() for part in parts if part is not None), strict=True)
 
 
-def _pooled(samples: Samples, progress_so_far: list[tuple[int, int]], total: int) -> Samples:
-    """One point for each run of readings, as the load-cell recipe forms them."""
-    from calfit.robust import Burst
+def _pooled_points(rows: Samples, follower: PointFollower, spikes: int) -> Fed:
+    starts, cells = follower.finish()
+    inputs, columns = rows.x.shape[1], rows.x.shape[1] + rows.y.shape[1]
+    means = cells[:, 1:]
+    weights = None if rows.weights is None else means[:, columns]
+    points = replace(rows.take(starts), x=means[:, :inputs], y=means[:, inputs:columns])
+    points = replace(points, weights=weights)
+    if len(points) < len(rows):
+        points = points.noting(
+            f"Pooled {len(rows)} readings into {count_of(len(points), 'point')}, leaving out "
+            f"{spikes} as spikes; --no-pool fits the rows.",
+            "pooling",
+        )
+    owners = np.maximum(np.searchsorted(starts, np.arange(len(rows)), "right") - 1, 0)
+    return Fed(rows, points, cells, owners)
 
-    finished, readings = np.transpose(progress_so_far)
-    starts = np.flatnonzero(readings == 1)
-    points, burst = samples.take(starts), Burst()
-    for point, (start, stop) in zip(points.x, pairwise([*starts, len(samples)]), strict=True):
-        for reading in samples.x[start:stop, 0].tolist():
-            burst.add(reading)
-        point[0], point[1:] = burst.reduce()[0], samples.x[start:stop, 1:].mean(axis=0)
-    strays = np.diff(finished[starts], append=total) == 0
-    points = points.without(strays, "where the temperature strayed for a moment")
-    if len(points) == len(samples):
-        return points
-    return points.noting(
-        f"Pooled {len(samples)} readings into {len(points)} points, "
-        f"leaving out {burst.dropped} as spikes.",
-        "pooling",
+
+def _screened(samples: Samples, accepted: Mask, follower: SphereFollower) -> Fed:
+    """A reading that was skipped as too near the one before shares its fate."""
+    good, kept = follower.finish()
+    if not accepted.any():
+        raise UserError(f"{samples.source} has no usable row; check -x")
+    fate = np.maximum(np.cumsum(accepted) - 1, 0)
+    rows = samples.without(~good[fate], "as glitches")
+    return Fed(
+        rows, rows.without(~(kept[fate] & accepted)[good[fate]], "too near the last one kept")
     )

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from calfit import Fit, Model, recipes
+from calfit import Model, PointFit, recipes
 from calfit_host.errors import UserError
 
 _METHODS = ("auto", "lasso", "pcr", "min_norm")
-_FIELD_USE = ("no_intercept", "forget", "ridge", "prior")
+_FIELD_USE = ("no_pool", "no_intercept", "forget", "ridge", "prior")
 _ALLOWED: dict[str | None, tuple[str, ...]] = {
     None: ("degree", "terms", "robust", *_METHODS, *_FIELD_USE),
     "load-cell": ("degree", "band", "auto", "robust", *_FIELD_USE),
@@ -18,7 +18,7 @@ _ALLOWED: dict[str | None, tuple[str, ...]] = {
     "affine": ("robust", *_FIELD_USE),
     "ellipsoid": ("radius", "forget"),
 }
-_HOST_ONLY = ("recipe", "no_intercept", "robust", *_METHODS)
+_HOST_ONLY = ("recipe", "no_pool", "no_intercept", "robust", *_METHODS)
 
 
 def _flag(name: str) -> str:
@@ -46,6 +46,7 @@ class Settings:
     pcr: int | bool = False  # how many components to keep, or True to have that chosen
     min_norm: bool = False
     robust: bool = False
+    no_pool: bool = False
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
@@ -78,14 +79,14 @@ class Settings:
     def has_output(self) -> bool:
         return self.recipe != "ellipsoid"
 
-    def new_fit(self, inputs: Sequence[str], outputs: Sequence[str], **options: Any) -> Fit:
-        """`options` are the library's own, such as `ranges`."""
+    def new_fit(self, inputs: Sequence[str], outputs: Sequence[str], **options: Any) -> PointFit:
+        """`options` are the library's own, such as `ranges`. It pools only if they say so."""
         options |= {name: value for name, value in self.given().items() if name not in _HOST_ONLY}
         if self.no_intercept:
             options["intercept"] = False
-        kind = recipes.find(self.recipe) if self.recipe else Fit
+        kind: type[PointFit] = recipes.find(self.recipe or "")
         if self.has_output:
-            return kind(inputs, outputs, **options)
+            return kind(inputs, outputs, **{"pool": False} | options)
         if options.get("weighted"):
             raise UserError("the ellipsoid recipe weighs its own samples; leave out --weights")
         options.pop("ranges", None)

@@ -1,14 +1,16 @@
 """A live calibration in progress. Each point is on the host's disk before it is shown."""
 
+import math
 import os
+from array import array
 from pathlib import Path
 
 from calfit import CalibrationError, Fit, Model
-from calfit.bench.accuracy import default_tolerance, errors_at
 from calfit.bench.log import Log
+from calfit.derived.verdict import Verdict
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board
-from calfit_host.board.sensor import Sensor
+from calfit_host.board.sensor import Sensor, Waiting
 from calfit_host.errors import UserError
 from calfit_host.logs.session_log import Point, Session
 
@@ -19,34 +21,37 @@ class PointError(UserError):
 
 class Bench:
     def __init__(self, board: Board, sensor: Sensor, session: Session, path: Path) -> None:
+        """A session with no `records` yet is written to the log, with any points that it has."""
         self.board, self.session, self.path = board, session, path
         self.basis = Fit.from_bytes(session.empty_fit).basis
         self._sensor = sensor
         self._log = Log(self._append, session.records)
         if not session.records:
-            path.touch(exist_ok=False)
             self._log.start(session.name, board.id, Fit.from_bytes(session.empty_fit))
+            for readings, point in zip(session.readings, session.points, strict=True):
+                self._log.point(readings, point.x, point.y)
 
-    def take(self, reference: list[float]) -> Point:
+    def take(self, reference: list[float], waiting: Waiting) -> None:
         others = [x for x, y, _ in self.session.points if y != reference]
-        reading = self._sensor.steady(reference, others)
-        if not reading:
+        readings = self._sensor.steady(reference, others, waiting)
+        if not readings:
             raise PointError(
                 "the reading did not settle, or is that of another reference: check the sensor "
                 "and its load, or allow for more noise with --noise"
             )
         fit = Fit.from_bytes(self.session.empty_fit)
-        if not fit.add(reading, reference):
+        if not (readings := [reading for reading in readings if fit.add(reading, reference)]):
             raise PointError(f"this point was rejected for {fit.explain_rejection(fit.rejection)}")
-        self._log.sample(reading, reference)
-        self.session.points.append(Point(reading, reference))
-        return self.session.points[-1]
+        self.session.add(readings, reference)
+        self._log.point(readings, self.session.points[-1].x, reference)
 
     def undo(self) -> Point:
         if not self.session.points:
             raise PointError("there is no point to undo")
         self._log.undo()
-        return self.session.points.pop()
+        point = self.session.points[-1]
+        self.session.drop_last()
+        return point
 
     def running_fit(self) -> Model | str:
         """The fit so far, or why there is none yet."""
@@ -55,20 +60,23 @@ class Bench:
         except CalibrationError as error:
             return str(error)
 
-    def worst_error(self, model: Model) -> float:
-        return max(abs(e) for x, y, _ in self.session.points for e in errors_at(model, x, y))
+    def errors(self, model: Model) -> list[list[float]]:
+        """For each point, prediction less reference. Infinite where the model has no value."""
+        rows = []
+        for x, y, _ in self.session.points:
+            out = array("d", [math.inf] * len(y))
+            model.predict_into(x, out)
+            rows.append([found - wanted for found, wanted in zip(out, y, strict=True)])
+        return rows
 
-    def require_within(self, tolerance: float | None, model: Model) -> None:
-        references = [point.y for point in self.session.points]
-        if tolerance is None:
-            tolerance = default_tolerance(references)
-        else:
-            require_spare_reference(references, len(model.terms()))
-        if (worst := self.worst_error(model)) > tolerance:
-            raise PointError(
-                f"not saved: an error of {worst:.4g} is over the tolerance, {tolerance:.4g}; "
-                "check the references, or raise --degree or --tolerance"
-            )
+    def judged(self, tolerance: float | None, force: bool) -> Model:
+        if tolerance is not None:
+            references = [point.y for point in self.session.points]
+            require_spare_reference(references, len(self.basis.labels()))
+        try:
+            return self.session.fed().solve(tolerance=tolerance, force=force)
+        except Verdict as verdict:
+            raise PointError(f"not saved: {verdict}") from None
 
     def verify_and_save(self, model: Model) -> None:
         samples = self.session.samples()

@@ -2,16 +2,22 @@
 
 import argparse
 import re
+import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from calfit import Model
+from calfit.bench.steady import MOVING, STEADY
 from calfit_host.board.connection import Board
 from calfit_host.board.link import BoardError
 from calfit_host.errors import UserError
 
 SIMULATED = ("simulated", "read")
-SETTLE_S = 20.0
+SETTLE_S = 30.0  # for a reading that is not on its way anywhere
+LONGEST_S = 3600.0
+
+# Is told what was found and the reading's level, and says whether to take it as it is.
+Waiting = Callable[[str, list[float]], bool]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,13 +67,26 @@ class Sensor:
             return "copy its module to the board with `mpremote cp FILE :`"
         return "it must be a function of no arguments that returns a number, or several"
 
-    def steady(self, reference: Sequence[float], avoid: Sequence[Sequence[float]]) -> list[float]:
-        """Wait for a steady reading unlike those in `avoid`. The simulator obeys `reference`."""
+    def steady(
+        self, reference: Sequence[float], others: list[list[float]], waiting: Waiting
+    ) -> list[list[float]]:
+        """The readings of a point, once they are steady and unlike the `others`; none if that
+        does not come about. The simulator obeys `reference`.
+        """
         if self.simulated:
             self._board.call("sensing.load_simulated_cell", reference[0])
-        others = array("d", [value for reading in avoid for value in reading]).tobytes()
-        reading = self._board.call("sensing.steady", self.axes, SETTLE_S, data=others)
-        return array("d", reading).tolist()
+        self._board.call("sensing.restart")
+        started = moved = time.monotonic()
+        while True:
+            found, level = self._board.call("sensing.watch", others)
+            if found == STEADY or (level and waiting(found, level)):
+                values = array("d", self._board.call("sensing.readings")).tolist()
+                return [values[at : at + self.axes] for at in range(0, len(values), self.axes)]
+            now = time.monotonic()
+            moved = now if found == MOVING else moved
+            # After a long approach, showing that it has ended takes half as long again.
+            if now - moved > SETTLE_S + (moved - started) / 2 or now - started > LONGEST_S:
+                return []
 
     def use(self, model: Model) -> None:
         if (inputs := len(model.basis.inputs)) != self.axes:

@@ -11,6 +11,7 @@ from calfit.bench.log import equations
 from calfit_host.board import remote
 from calfit_host.board.installation import connect_to_library
 from calfit_host.commands.flash import flash
+from calfit_host.logs.notes import about
 
 _PORT = "sim:demo"
 _REFERENCES_G = (0, 250, 500, 1000, 2000, 3500, 5000)
@@ -42,7 +43,9 @@ def run(args: argparse.Namespace) -> int:
     with connect_to_library(_PORT) as board:
         remote.require_same_fit(board, calibration.empty_fit, rows.x, rows.y, None, model)
         predicted = array("d", board.call("fitting.predict", readings))
-    print(f"3. Stream and solve: {len(rows)} rows. {calibration.points.notes[-1]}")
+    print(
+        f"3. Stream and solve: {len(rows)} rows. {about('pooling', calibration.points.notes)[-1]}"
+    )
     print(f"   {equations(model)[0]}")
     print("4. Verify: the board's result equals CPython's bit for bit, and agrees with numpy's.")
     print("5. Predict, on the board, weights that it has not seen:\n")

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, Fit, saving, storage
+from calfit import CalibrationError, PointFit, saving, storage
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, remote
@@ -20,6 +22,7 @@ from calfit_host.output.files import require_replaceable
 
 if TYPE_CHECKING:
     from calfit_host.analysis.calibration import Calibration
+    from calfit_host.logs.samples import Samples
 
 _REPORT_MARK = b'<meta name="generator" content="calfit'
 
@@ -46,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prior", metavar="FILE", help="with --ridge, pull towards this calibration")
     add("--radius", metavar="R", type=finite, help="ellipsoid: the true size of the field")
     add("--tolerance", metavar="T", type=finite, help="refuse the fit if any error is larger")
+    add("--force", action="store_true", help="save it even if it fails the verdict")
+    add("--no-pool", action="store_true", help="fit the rows, not a point for each reference")
 
     add = parser.add_argument_group("choosing the model").add_argument
     add("--auto", action="store_true", help="choose ridge, and degree up to --degree or 6")
@@ -71,7 +76,13 @@ def run(args: argparse.Namespace) -> int:
     settings = model_options.settings_from(args, prior=prior)
     _check_destinations(args, settings)
     calibration = _calibrate(args, settings)
-    assessment = assess(calibration, args.tolerance)
+    verdict = calibration.verdict
+    if verdict.check and not args.force:
+        with suppress(UserError):  # the verdict says more than that numpy disagrees too
+            refused = replace(assess(calibration), refused=True)
+            print(json.dumps(as_json(refused)) if args.json else summary(refused))
+        raise UserError("not saved: " + verdict.message(calibration.rows.source))
+    assessment = assess(calibration)
     board = _verify_on_board(args, calibration) if args.port or args.save else None
     named = f"{board.name} (id {board.id})" if board else None
 
@@ -107,14 +118,14 @@ def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
 
 
 def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
-    from calfit_host.analysis.calibration import calibrate, replay
+    from calfit_host.analysis.calibration import replay
 
     source = read_source(args.log)
     if not session_log.is_session_log(source):
         samples = logs.samples_from(args, source, has_output=settings.has_output)
         del source  # its text is larger than the samples
         try:
-            calibration = calibrate(samples, settings)
+            calibration = _advised(samples, settings, args)
         except CalibrationError as error:  # the cause may be a choice that the user has not seen
             chosen = about("choice", samples.notes)
             raise UserError(". ".join([str(error), *chosen])) from None
@@ -126,9 +137,21 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
         raise UserError(f"{source.name} is a session's log, which has no columns; leave out {flag}")
     session = session_log.read(source)
     if settings.given():
-        return calibrate(session.samples(source), settings)
-    calibration = replay(Fit.from_bytes(session.empty_fit), session.samples(source))
+        return _advised(session.samples(source), settings, args)
+    calibration = replay(
+        PointFit.from_bytes(session.empty_fit), session.samples(source), args.tolerance
+    )
     calibration.model.notes["board"] = session.board_id
+    return calibration
+
+
+def _advised(samples: "Samples", settings: Settings, args: argparse.Namespace) -> "Calibration":
+    from calfit_host.analysis.advice import advised
+    from calfit_host.analysis.calibration import calibrate
+
+    calibration = calibrate(samples, settings, args.tolerance)
+    if calibration.verdict.check and not args.force:
+        return advised(calibration, samples, settings, args.tolerance)
     return calibration
 
 

@@ -2,14 +2,16 @@
 
 import argparse
 import math
+import select
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from calfit import CalibrationError, Fit, Model
-from calfit.bench.accuracy import errors_at
 from calfit.bench.log import equations, listed
+from calfit.derived.migrating import pooling
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.bench import Bench, PointError, require_spare_reference
@@ -42,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ask for these in turn; --references=-5,0 if negative",
     )
     add("--tolerance", metavar="T", type=finite, help="save only if no error is larger")
+    add("--force", action="store_true", help="save it even if it fails the verdict")
     add(
         "--results",
         metavar="FILE",
@@ -65,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
             return _on_the_line(board, args, settings)
         bench = _set_up(board, args, settings)
         try:
-            _save(bench, _converse(bench, args.tolerance))
+            _save(bench, _converse(bench, args))
         except BaseException:
             _tell_how_to_resume(bench)
             raise
@@ -90,9 +93,15 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
         same_sensor = len(fit.basis.inputs) == source.axes and fit.recipe != "ellipsoid"
         if session.board_id != board.id or not same_sensor:
             raise UserError(f"{path} is of another board or sensor: start a new session")
+        if settings.given():  # another model of the same points
+            fit = _with_recipe(settings, fit).new_fit(
+                fit.basis.inputs, fit.basis.outputs, pool=True
+            )
+        if (empty_fit := pooling(fit).to_bytes()) != session.empty_fit:
+            session = replace(session, empty_fit=empty_fit, records=0)
     else:
         inputs = ["raw"] if source.axes == 1 else [f"raw{n + 1}" for n in range(source.axes)]
-        fit = settings.new_fit(inputs, args.outputs.split(","))
+        fit = settings.new_fit(inputs, args.outputs.split(","), pool=True)
         session = session_log.Session(args.name, board.id, fit.to_bytes(), records=0)
         paths = (Path(f"{args.name}-{board.id}-{number}.log") for number in count(1))
         path = args.log or next(path for path in paths if not path.exists())
@@ -100,6 +109,8 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
         raise UserError("--references is for one output: leave it out and type the values")
     if args.references and args.tolerance is not None:
         require_spare_reference(args.references, len(fit.basis.terms) + fit.basis.intercept)
+    if not args.resume:
+        path.touch(exist_ok=False)
     bench = Bench(board, source, session, path)
     print(f"Calibrating {session.name} on {board}. The log is {path}.")
     if source.simulated:
@@ -107,19 +118,28 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
     return bench
 
 
-def _converse(bench: Bench, tolerance: float | None) -> Model:
+def _with_recipe(settings: Settings, fit: Fit) -> Settings:
+    """A degree alone keeps the recipe that the session began with."""
+    from calfit_host.analysis.cells import FitOptions
+
+    if settings.given().keys() == {"degree"} and fit.recipe:
+        return replace(settings, recipe=fit.recipe, **FitOptions(fit).of_recipe)
+    return settings
+
+
+def _converse(bench: Bench, args: argparse.Namespace) -> Model:
     print("Apply a reference and type its value. `undo` drops the last point; `done` saves.")
+    print("A reading is taken once it has settled. Enter, or ! after the value, takes it sooner.")
     while True:
         typed = _ask(f"Point {len(bench.session.points) + 1}> ")
         try:
             if typed is None or typed.lower() in ("done", "d"):
-                model = bench.session.replay()
-                bench.require_within(tolerance, model)
-                return model
+                return bench.judged(args.tolerance, args.force)
             if typed.lower() in ("undo", "u"):
                 print(f"Dropped the point at {listed(bench.undo().y)}.")
             elif typed:
-                bench.take(_reference(typed, len(bench.basis.outputs)))
+                reference = _reference(typed.removesuffix("!"), len(bench.basis.outputs))
+                bench.take(reference, (lambda *_: True) if typed.endswith("!") else _waiting)
         except (PointError, CalibrationError) as error:
             if typed is None or not sys.stdin.isatty():  # a script cannot put it right
                 raise
@@ -137,11 +157,11 @@ def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> 
         row |= {"name": bench.session.name, "log": str(bench.path)}
         for reference in args.references[len(bench.session.points) :]:
             _ask(f"Apply {listed(reference)} and press Enter. ")
-            bench.take(reference)
+            bench.take(reference, _waiting)
         _show_points(bench)
-        model = bench.session.replay()
-        row["worst_error"] = bench.worst_error(model)
-        bench.require_within(args.tolerance, model)
+        errors = bench.errors(bench.session.replay())
+        row["worst_error"] = max(abs(error) for point in errors for error in point)
+        model = bench.judged(args.tolerance, args.force)
         _save(bench, model)
     except (UserError, CalibrationError, KeyboardInterrupt) as error:
         results.append(args.results, **row, result="FAIL", reason=str(error) or "interrupted")
@@ -149,9 +169,23 @@ def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> 
         if bench and "worst_error" not in row:
             _tell_how_to_resume(bench)
         raise
-    results.append(args.results, **row, result="PASS")
-    print(f"PASS {board.id}")
+    why = model.notes["verdict"].partition(": ")[2]
+    results.append(args.results, **row, result="FORCED" if why else "PASS", reason=why)
+    print(f"{'FORCED' if why else 'PASS'} {board.id}")
     return 0
+
+
+def _waiting(found: str, level: list[float]) -> bool:
+    """Show a reading that cannot be taken yet. True if the user has pressed Enter meanwhile."""
+    try:
+        pressed = sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0]
+    except (OSError, ValueError):  # Windows cannot look ahead at a console
+        pressed = False
+    if pressed:
+        sys.stdin.readline()
+    else:
+        print(f"  {found}: {listed(level)}", flush=True)
+    return bool(pressed)
 
 
 def _ask(prompt: str) -> str | None:
@@ -177,8 +211,9 @@ def _reference(typed: str, outputs: int) -> list[float]:
 
 def _show_points(bench: Bench) -> None:
     fit = bench.running_fit()
+    found = [] if isinstance(fit, str) else bench.errors(fit)
     for number, (x, y, _) in enumerate(bench.session.points, 1):
-        errors = [] if isinstance(fit, str) else [f"{e:+.4g}" for e in errors_at(fit, x, y)]
+        errors = [f"{error:+.4g}" for error in found[number - 1]] if found else []
         error = f"   error {', '.join(errors)}" if errors else ""
         print(f"  {number:3}  {listed(x):>12} -> {listed(y):<10}{error}".rstrip())
     for line in [f"No fit yet: {fit}"] if isinstance(fit, str) else equations(fit):
@@ -187,9 +222,10 @@ def _show_points(bench: Bench) -> None:
 
 def _save(bench: Bench, model: Model) -> None:
     bench.verify_and_save(model)
-    print(
-        f"Verified: the board's fit equals the host's, bit for bit. Saved as {bench.session.name}."
-    )
+    if "dropped" in model.notes:
+        print(f"Left out, since {model.notes['dropped']}.")
+    print("Arithmetic verified: the board's fit equals the host's, bit for bit.")
+    print(f"Verdict: {model.notes['verdict']}. Saved as {bench.session.name}.")
 
 
 def _tell_how_to_resume(bench: Bench) -> None:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from calfit_host.analysis import verdicts
+    from calfit_host.analysis import verifying
     from calfit_host.logs.matching import samples_for
 
     source = read_source(args.log)
@@ -45,10 +45,10 @@ def run(args: argparse.Namespace) -> int:
         else:
             raise UserError(f"{source.name} ends before its result: `calfit fit` can still use it")
         if args.tolerance is None and session_log.is_session_log(source):
-            return verdicts.bit_for_bit(model, session_log.read(source), source.name)
-        samples = samples_for(model, args, source, has_output=not verdicts.is_sphere(model))
+            return verifying.bit_for_bit(model, session_log.read(source), source.name)
+        samples = samples_for(model, args, source, has_output=not verifying.is_sphere(model))
         if args.tolerance is None:
-            return verdicts.bit_for_bit(model, samples, source.name)
-        return verdicts.within_tolerance(model, samples, args.tolerance)
+            return verifying.bit_for_bit(model, samples, source.name)
+        return verifying.within_tolerance(model, samples, args.tolerance)
 
     return on_each(args.port, job)

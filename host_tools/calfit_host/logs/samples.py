@@ -18,6 +18,7 @@ class Samples:
     notes: tuple[Note, ...] = ()  # sentences on what was chosen and skipped
     source: str = "the samples"
     sha256: str = ""
+    guessed: bool = False  # whether calfit chose both the inputs and the outputs
     skipped: int = 0  # rows of data that were left out
 
     def __len__(self) -> int:

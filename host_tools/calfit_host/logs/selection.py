@@ -83,7 +83,8 @@ def _from_columns(
         notes = [_choice(inputs, outputs, left_out)]
     values = read(log, _distinct(log, inputs + weight + outputs))
     y_values = values.table[:, len(inputs + weight) :]
-    return _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
+    samples = _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
+    return replace(samples, guessed=x is None and y is None)
 
 
 def _from_two_logs(

@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from calfit import CalibrationError, Fit, Model
+from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.bench.log import record
+from calfit.robust import Burst
+from calfit.terms import Basis
 from calfit_host.errors import UserError
 from calfit_host.logs.source import Source
 
 if TYPE_CHECKING:
     from calfit_host.logs.samples import Samples
 
-RECORD = re.compile(r"@(\d{1,9}) (start|sample|undo|result) (.*)")
+RECORD = re.compile(r"@(\d{1,9}) (start|sample|point|undo|result) (.*)")
 START = re.compile(r"calfit (\S+) on (\S+)")
 
 
@@ -31,15 +33,28 @@ class Session:
     board_id: str
     empty_fit: bytes
     points: list[Point] = field(default_factory=list)
+    readings: list[list[list[float]]] = field(default_factory=list)  # those of each point
     result: Model | None = None  # as the session reported it, if it got that far
     records: int = 1
 
+    def add(self, readings: list[list[float]], y: list[float], line: int = 0) -> None:
+        self.readings.append(readings)
+        self.points.append(Point([_mean(axis) for axis in zip(*readings, strict=True)], y, line))
+
+    def drop_last(self) -> None:
+        del self.points[-1:], self.readings[-1:]
+
+    def fed(self) -> PointFit:
+        fit: PointFit = PointFit.from_bytes(self.empty_fit)
+        for readings, point in zip(self.readings, self.points, strict=True):
+            for x in readings:
+                fit.add(x, point.y)
+        return fit
+
     def replay(self) -> Model:
-        """Fit the points with the library, as the board did."""
-        fit = Fit.from_bytes(self.empty_fit)
-        for x, y, _ in self.points:
-            fit.add(*([x, y] if y else [x]))
-        return fit.solve()
+        """Fit the points with the library, as the board did, whatever the verdict."""
+        fit = self.fed()
+        return fit.solve(force=True) if fit.table or fit.recipe else Fit.solve(fit)
 
     def samples(self, source: Source | None = None) -> "Samples":
         import numpy as np
@@ -47,16 +62,26 @@ class Session:
         from calfit_host.logs.samples import Samples
 
         basis = Fit.from_bytes(self.empty_fit).basis
-        y = np.array([point.y for point in self.points], dtype=float)
+        counts = [len(readings) for readings in self.readings]
+        y = np.repeat(np.array([point.y for point in self.points], dtype=float), counts, axis=0)
         return Samples(
-            x=np.array([point.x for point in self.points], dtype=float),
+            x=np.array([x for readings in self.readings for x in readings], dtype=float),
             y=y,
             inputs=tuple(basis.inputs),
             outputs=tuple(basis.outputs[: y.shape[1]]),
-            lines=np.array([point.line for point in self.points]),
+            lines=np.repeat([point.line for point in self.points], counts),
             source=source.name if source else "the session",
             sha256=source.sha256 if source else "",
         )
+
+
+def _mean(readings: tuple[float, ...]) -> float:
+    if len(readings) == 1:
+        return readings[0]
+    burst = Burst()
+    for reading in readings:
+        burst.add(reading)
+    return burst.reduce()[0]
 
 
 def is_session_log(source: Source) -> bool:
@@ -81,9 +106,9 @@ def parse(lines: Iterable[str], name: str) -> Session:
         try:
             text, data = _checked(match, expected)
             if expected == 0:
-                session, inputs = _start(text, data)
+                session, basis = _start(text, data)
             else:
-                _apply(session, match[2], data, inputs, line)
+                _apply(session, match[2], data, basis, line)
         except CalibrationError as error:
             raise UserError(
                 f"{name}, line {line}: {error}; use an unedited capture, "
@@ -105,17 +130,24 @@ def _checked(match: re.Match[str], expected: int) -> tuple[str, bytes]:
     return text, data
 
 
-def _start(text: str, empty_fit: bytes) -> tuple[Session, int]:
+def _start(text: str, empty_fit: bytes) -> tuple[Session, Basis]:
     if not (match := START.fullmatch(text)):
         raise CalibrationError("the session has no name")
-    return Session(match[1], match[2], empty_fit), len(Fit.from_bytes(empty_fit).basis.inputs)
+    return Session(match[1], match[2], empty_fit), Fit.from_bytes(empty_fit).basis
 
 
-def _apply(session: Session, kind: str, data: bytes, inputs: int, line: int) -> None:
+def _apply(session: Session, kind: str, data: bytes, basis: Basis, line: int) -> None:
+    inputs = len(basis.inputs)
     session.records += 1
     session.result = Model.from_bytes(data) if kind == "result" else None
     if kind == "undo":
-        del session.points[-1:]
+        session.drop_last()
     elif kind == "sample":
         values = array("d", data).tolist()
-        session.points.append(Point(values[:inputs], values[inputs:], line))
+        session.add([values[:inputs]], values[inputs:], line)
+    elif kind == "point":
+        values, outputs = array("d", data).tolist(), len(basis.outputs)
+        if len(values) <= outputs or (len(values) - outputs) % inputs:
+            raise CalibrationError("the point is not of this session's sensor")
+        starts = range(0, len(values) - outputs, inputs)
+        session.add([values[at : at + inputs] for at in starts], values[-outputs:], line)

@@ -20,6 +20,7 @@ _FIGURES = {  # the caption, and the digits shown
     "rmse": ("RMSE", 4),
     "held_out_rmse": ("held-out RMSE", 4),
     "residual_error": ("residual standard error", 4),
+    "scatter": ("scatter of one reading", 4),
     "r2": ("R²", 9),
     "adjusted_r2": ("adjusted R²", 9),
 }
@@ -44,7 +45,7 @@ def equations(assessment: Assessment) -> list[str]:
 
 
 def sections(assessment: Assessment) -> Iterator[Section]:
-    evidence = assessment.evidence
+    evidence, notes = assessment.evidence, assessment.model.notes
     if evidence and evidence.calibration.choice:
         yield _comparison(evidence.calibration.choice, assessment.model)
     if assessment.recipe != "ellipsoid":
@@ -55,7 +56,8 @@ def sections(assessment: Assessment) -> Iterator[Section]:
         yield _statistics(assessment)
     ranges = zip(assessment.model.basis.inputs, assessment.ranges, strict=True)
     rows = [[name, number(low), number(high)] for name, (low, high) in ranges]
-    yield Section("Valid range", [["input", "from", "to"], *rows])
+    dropped = [f"Left out, since {notes['dropped']}."] if "dropped" in notes else []
+    yield Section("Valid range", [["input", "from", "to"], *rows], dropped)
     if evidence:
         yield _worst_points(assessment, evidence)
         if evidence.calibration.outliers is not None:
@@ -63,11 +65,22 @@ def sections(assessment: Assessment) -> Iterator[Section]:
 
 
 def headline(assessment: Assessment) -> str:
+    unit = "point" if "points" in assessment.model.basis.options else "sample"
     recipe = f", by the {assessment.recipe} recipe" if assessment.recipe else ""
     source = (
         f" of {PurePath(assessment.evidence.points.source).name}" if assessment.evidence else ""
     )
-    return f"Calibration from {count_of(assessment.samples, 'sample')}{source}{recipe}"
+    return f"Calibration from {count_of(assessment.samples, unit)}{source}{recipe}"
+
+
+def verdict(assessment: Assessment) -> str:
+    """Whether the calibration is good, as far as its points can show."""
+    state, _, why = assessment.model.notes.get("verdict", "").partition(": ")
+    if not state:
+        return "none was given"
+    if state == "passed":
+        return state
+    return f"FAILED, {'so nothing was saved' if assessment.refused else 'and kept by force'}: {why}"
 
 
 def verification(assessment: Assessment, board: str | None) -> str:
@@ -79,8 +92,8 @@ def verification(assessment: Assessment, board: str | None) -> str:
         return ""
     agrees = f"A numpy fit agrees to {max(evidence.agreement, 1e-16):.0e} of the span."
     if board:
-        return f"Verified: solved on {board}, equal bit for bit to the host's result. {agrees}"
-    return f"Not verified on a board. {agrees}"
+        return f"Arithmetic verified: solved on {board}, equal bit for bit to the host's. {agrees}"
+    return f"Arithmetic not checked on a board. {agrees}"
 
 
 def _comparison(choice: Choice, model: Model) -> Section:
@@ -140,6 +153,10 @@ def _statistics(assessment: Assessment) -> Section:
     text = []
     if assessment.evidence and assessment.evidence.held_out:
         text.append(f"Held out {assessment.evidence.held_out}.")
+    if widening := assessment.model.notes.get("widening"):
+        text.append(
+            f"The noise carries over from row to row, which widens errors up to {widening} times."
+        )
     if assessment.condition:
         text.append(f"Condition number of the normal equations: about {assessment.condition:.2g}.")
     return Section("Statistics", [["", *assessment.model.basis.outputs], *rows], text)

@@ -18,10 +18,11 @@ def report(assessment: Assessment, board: str | None = None) -> str:
         raise ValueError("a report needs the rows that the model was fitted to")
     points = evidence.calibration.points
     facts = {
+        "Verdict": record.verdict(assessment),
         "Log": points.source,
         "SHA-256 of the log": points.sha256 or "unknown",
         "Board": board or assessment.model.notes.get("board", "none"),
-        "Verification": record.verification(assessment, board),
+        "Arithmetic": record.verification(assessment, board),
         "Made": f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC, by calfit {calfit.__version__}",
     }
     pages = Environment(

@@ -33,7 +33,9 @@ def summary(assessment: Assessment, board: str | None = None) -> str:
         ),
         _residual_plot(assessment, evidence) if evidence else [],
         _wrapped([f"Warning: {caution}" for caution in assessment.cautions]),
-        _wrapped([record.verification(assessment, board)]),
+        _wrapped(
+            [record.verification(assessment, board), f"Verdict: {record.verdict(assessment)}."]
+        ),
     ]
     text = "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
     encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot carry every name
@@ -58,8 +60,27 @@ def as_json(assessment: Assessment) -> dict[str, Any]:
         **assessment.parameters,
         "solved_on_host": "solved" in model.notes,
         "warnings": assessment.cautions,
+        "pooled": "points" in model.basis.options,
+        "verdict": _verdict_as_json(assessment),
     }
     return result | (_evidence_as_json(evidence) if evidence else {})
+
+
+def _verdict_as_json(assessment: Assessment) -> dict[str, Any] | None:
+    notes, evidence = assessment.model.notes, assessment.evidence
+    if "verdict" not in notes:
+        return None
+    why = notes["verdict"].partition(": ")[2]
+    result: dict[str, Any] = {
+        "passed": not why,
+        "forced": bool(why) and not assessment.refused,
+        "message": why or None,
+        "dropped": notes.get("dropped"),
+    }
+    if evidence:
+        verdict = evidence.calibration.verdict
+        result |= {"check": verdict.check or None, "lines": verdict.lines}
+    return result
 
 
 def _evidence_as_json(evidence: Evidence) -> dict[str, Any]:
@@ -70,6 +91,8 @@ def _evidence_as_json(evidence: Evidence) -> dict[str, Any]:
         "log_sha256": calibration.points.sha256,
         "numpy_difference": evidence.agreement,
     }
+    if evidence.uncertainty:
+        result["coverage_factor"] = evidence.uncertainty.coverage_factor
     if calibration.outliers is not None:
         result["outliers"] = calibration.outliers.lines.tolist()
     if choice := calibration.choice:

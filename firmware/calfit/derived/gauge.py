@@ -1,0 +1,127 @@
+"""A solved model and its points, as the plain numbers that the verdict judges by."""
+
+import calfit.kernel as kernel
+from calfit.kernel import array
+
+if False:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from calfit.programs.gauging import Gauge
+
+
+class Point:
+    """Readings at one reference, from the cells that `layout.py` describes.
+
+    `variance` is that of one reading and `doubt` that of their mean, for each input. `drift` is how
+    far each input and then each reference moved from the first reading to the last.
+    """
+
+    def __init__(self, number: int, cells: "array[float]", inputs: int, outputs: int) -> None:
+        self.number, self._cells = number, cells
+        self._inputs, self._columns = inputs, inputs + outputs
+        self._lanes = (len(cells) - 1) // 2 - inputs
+
+    def __getattr__(self, name: str) -> "Any":
+        """A board has no room for 64 points with an attribute for each part."""
+        cells, inputs, columns = self._cells, self._inputs, self._columns
+        if name == "count":
+            return int(cells[0])
+        if name == "weight":
+            return cells[self._lanes] if self._lanes > columns else 1
+        if name == "x":
+            return cells[1 : 1 + inputs]
+        if name == "y":
+            return cells[1 + inputs : 1 + columns]
+        if name == "drift":
+            return cells[1 + self._lanes : 1 + self._lanes + columns]
+        if name == "variance":
+            return cells[-2 * inputs : -inputs]
+        if name == "doubt":
+            return cells[-inputs:]
+        raise AttributeError(name)
+
+    def error(self, lane: int) -> float:
+        """The standard error of an input's mean."""
+        return float(abs(min(self.doubt[lane], self.variance[lane])) ** 0.5)
+
+
+def listed_points(
+    cells: "array[float]", fields: dict[str, str], table: "tuple[Any, ...]", samples: int
+) -> list[Point]:
+    """Those that a fit kept, and its last, as they were when it last copied its sums."""
+    if not table:
+        return []
+    _, listed, listed_since, latest, places, _ = table
+    size = len(latest)
+    inputs, outputs = (fields[key].count("\t") + 1 for key in ("inputs", "outputs"))
+    starts = list(
+        places[len(places) - size * int(cells[listed_since]) :: size][: int(cells[listed])]
+    )
+    # Only a fit of format 1 lacks its first points.
+    first = (
+        1 if len(starts) * size == len(places) else samples - len(starts) + (not cells[latest[0]])
+    )
+    numbered = list(enumerate(starts, first)) + [(samples, latest[0])] * (cells[latest[0]] > 0)
+    return [Point(number, cells[at : at + size], inputs, outputs) for number, at in numbered]
+
+
+class Curve:
+    """`low`, `high` and `ranges` are of the inputs and then the outputs, and `spans` of the outputs
+    alone. `scatter` is how far one reading of each input scatters.
+    """
+
+    def __init__(self, gauge: "Gauge", fields: dict[str, str], cells: "Any") -> None:
+        self.gauge, self.fields, self.cells = gauge, fields, cells
+        self.inputs, self.outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
+        self.options, self.size = fields["options"].split(), gauge[-1]
+        inputs, columns = len(self.inputs), len(self.inputs + self.outputs)
+        own = gauge[0][:]
+        take, invert, self._measure = (
+            kernel.backend.bind(own, code, lambda status: False, False, False)
+            for code in gauge[1:-1]
+        )
+        facts = array("d", bytes(8 * (2 + 3 * columns + inputs)))
+        take(cells, facts)
+        self._invertible = invert(None, None)
+        self.samples, self.weight = int(facts[0]), facts[1]
+        self.low, self.high, self.ranges, self.scatter = (
+            facts[2 + at * columns : 2 + (at + 1) * columns] for at in range(4)
+        )
+        # One reference is enough for a line through zero.
+        self.spans = [
+            span or abs(high) or 1 for span, high in zip(self.ranges[inputs:], self.high[inputs:])
+        ]
+
+    def at(self, x: "Any", offsets: "Sequence[float]" = ()) -> "tuple[list[float], float]":
+        """The outputs at x plus the offsets, and tᵀ(XᵀX)⁻¹t. No outputs where it has no value."""
+        port = array("d", bytes(8 * len(self.low) + 8))
+        for lane, offset in enumerate(offsets):
+            port[lane] = offset
+        if not self._measure(x, port):
+            return [], 0
+        return list(port[len(self.inputs) : -1]), abs(port[-1]) if self._invertible else 1e30
+
+    def misses(self, point: Point) -> list[float]:
+        """Prediction less reference, for each output."""
+        outputs = self.at(point.x)[0] or [1e30] * len(self.outputs)
+        if self.fields["recipe"] == "ellipsoid":  # from its sphere
+            return [sum(value * value for value in outputs) ** 0.5 - self.high[-1]]
+        return [found - wanted for found, wanted in zip(outputs, point.y)]
+
+    def effects(self, point: Point, change: "Callable[[int], float]") -> list[list[float]]:
+        """For each output, how far a `change(lane)` of each input moves it there."""
+        here = self.at(point.x)[0]
+        result: list[list[float]] = [[] for _ in self.outputs]
+        for lane in range(len(self.inputs)):
+            step, amount = self.ranges[lane] / 1024 or point.x[lane] / 1024, change(lane)
+            if step and amount:
+                # Of the two sides, the gentler has no step of the curve in it.
+                sides = [self.at(point.x, [0] * lane + [s])[0] or here for s in (-step, step)]
+                for row, middle, before, after in zip(result, here, *sides):
+                    row.append(min(middle - before, after - middle, key=abs) / step * amount)
+        return result
+
+    def noise(self, point: Point, size: "Callable[[int], float]") -> list[float]:
+        """For each output, what independent noise of `size(lane)` in each input comes to."""
+        return [sum(part * part for part in row) ** 0.5 for row in self.effects(point, size)]

@@ -1,0 +1,25 @@
+"""Solves a fit again on some of its points."""
+
+from calfit.kernel import array
+from calfit.programs.fitting import Programs
+from calfit.terms.parser import from_fields
+
+if False:
+    from calfit.derived.gauge import Point
+
+
+def refit(
+    fields: dict[str, str], initial: "array[float]", points: "list[Point]"
+) -> "array[float] | None":
+    """A model's cells, or None if the points cannot be solved for. `initial` is what the fit's
+    `sums` held before its first sample.
+    """
+    basis = from_fields(fields)
+    fit = Programs(basis, None, lambda status: False, lambda status: False, pooling=False)
+    record = fit.state.record
+    fit.memory.write(fit.state.sums, initial)
+    for point in points:
+        fit.add(*(point.x, point.y, point.weight)[: 2 + ("weighted" in basis.options)])
+    cells = array("d", bytes(8 * len(record.cells)))
+    fit.freeze(None, None)
+    return cells if fit.solve(None, None) and fit.publish(cells, None) else None

@@ -1,0 +1,353 @@
+"""Judges a solved calibration. docs/verdict.md gives each check and its limits."""
+
+from calfit.errors import CalibrationError
+
+if False:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from calfit.derived.gauge import Curve, Point
+
+    Refit = Callable[[list[Point]], Curve | None]
+
+RUN = 5  # readings that measure their own noise
+TYPED = 30  # points; more than this without such runs are a scattered log
+
+
+class Verdict(CalibrationError):
+    """`check` names the one that failed, or is empty. `points` are those that its text names, and
+    `dropped` the clipped ones that `curve` was solved without. `remedy` is "degree" if other terms
+    may pass, and "robust" if leaving out wild samples may.
+    """
+
+    def __init__(
+        self, check: str = "", text: str = "", points: "Sequence[Point]" = (), remedy: str = ""
+    ) -> None:
+        super().__init__(text)
+        self.check, self.text, self.points, self.remedy = check, text, points, remedy
+        self.dropped: list[Point] = []
+        self.curve: Curve
+        self.model: Any = None  # that was judged
+
+    def record(self, notes: dict[str, str]) -> None:
+        """In the notes of a model, which is kept after a failure only by force."""
+        if self.check or "verdict" not in notes:
+            notes["verdict"] = "forced: " + self.text if self.check else "passed"
+
+    def __reduce__(self) -> "tuple[type, tuple[str]]":
+        return CalibrationError, (self.text,)
+
+
+def judge(
+    curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None = None
+) -> Verdict:
+    """`points` may be only some of those fitted. `refit` solves for others, where that can be done.
+    A `tolerance`, in the outputs' units, replaces the limits on how far a point may be missed.
+    """
+    dropped: list[Point] = []
+    verdict = Verdict()
+    try:
+        if curve.fields["recipe"] == "ellipsoid":  # which has no references, and checks its shape
+            _within(curve, points, tolerance)
+        else:
+            _moved(curve, points)
+            suspects = _at_rails(curve, points)
+            if suspects:
+                from calfit.derived.clipping import without_clipped
+
+                try:
+                    curve, points, dropped = without_clipped(curve, points, suspects, refit)
+                except CalibrationError:
+                    raise Verdict("unclipped", clipped(curve, suspects) + _UNCLIP, suspects)
+            _check(curve, points, refit, tolerance)
+    except Verdict as failure:
+        verdict = failure
+    verdict.curve, verdict.dropped = curve, dropped
+    return verdict
+
+
+_UNCLIP = (
+    ", and the rest cannot be fitted alone: add references within the sensor's range, or lower"
+    " its gain"
+)
+
+
+def clipped(curve: "Curve", points: "Sequence[Point]") -> str:
+    return "the reading is clipped at " + named(curve, points)
+
+
+def named(curve: "Curve", points: "Sequence[Point]") -> str:
+    """As in `point 3 (grams = 200) and point 4 (grams = 500)`."""
+    names = ", ".join(curve.outputs)
+    parts = [
+        f"point {point.number} ({names} = {', '.join(map(_figure, point.y))})"
+        for point in points[:3]
+    ]
+    parts += [f"{len(points) - 3} more"] * (len(points) > 3)
+    return " and ".join(filter(None, (", ".join(parts[:-1]), "".join(parts[-1:]))))
+
+
+def _figure(value: float) -> str:
+    return f"{value:.6g}"
+
+
+def over_tolerance(
+    curve: "Curve", points: "Sequence[Point]", tolerance: float
+) -> "list[tuple[float, Point]]":
+    """The points that are missed by more, each with its error. A lone reading is no point's mean,
+    so it is also allowed four times the scatter that the calibration measured.
+    """
+    found = []
+    for point in points:
+        noise = curve.noise(point, lambda lane: curve.scatter[lane] * (point.count == 1))  # noqa: B023
+        errors = [abs(miss) for miss in curve.misses(point)]
+        if any(error > tolerance + 4 * size for error, size in zip(errors, noise)):
+            found.append((max(errors), point))
+    return found
+
+
+def _check(
+    curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None
+) -> None:
+    measured = 2 * sum(point.count >= RUN for point in points) > len(points)
+    # Several inputs, as a colour chart has, are seldom fitted as closely as one.
+    many = TYPED if len(curve.inputs) == 1 else min(TYPED, 4 * curve.size)
+    scattered = not measured and (curve.samples > many or not points)
+    # A fit in the field is meant to miss its old samples, or to lean on its prior.
+    in_the_field = "forgetting" in curve.options or "prior" in curve.options
+    _settled(curve, points)
+    if not scattered:
+        _resolved(curve, points)
+    if "prior" not in curve.options and (measured or "ridge" not in curve.options):
+        _determined(curve)
+    if (scattered or len(points) < curve.samples) and not in_the_field:
+        from calfit.derived.scattered import explained
+
+        failure = explained(curve, points, refit, tolerance is None)
+        if failure:
+            check, text, blamed, remedy = failure
+            raise Verdict(check, named(curve, blamed).join(text), blamed, remedy)
+    _within(curve, points, tolerance)
+    if tolerance is None and not (scattered or in_the_field):
+        _agreed(curve, points)
+    _monotonic(curve, points)
+
+
+def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> None:
+    missed = [] if tolerance is None else over_tolerance(curve, points, tolerance)
+    if missed:
+        error, point = max(missed, key=lambda pair: pair[0])
+        raise Verdict(
+            "agreed",
+            f"an error of {error:.4g} at {named(curve, [point])} is over the tolerance,"
+            f" {tolerance:.4g}: check the references, or raise the degree or the tolerance",
+            [point],
+            "degree",
+        )
+
+
+def _moved(curve: "Curve", points: "list[Point]") -> None:
+    """Noise alone makes readings differ, and then a fit through them looks perfect."""
+    leaning = curve.size == 1 or "prior" in curve.options  # on zero, or on an earlier calibration
+    for lane, name in enumerate(curve.inputs if points and not leaning else ()):
+        error = sorted(point.error(lane) for point in points)[len(points) // 2]
+        if curve.ranges[lane] < max(7 * error, curve.scatter[lane]):
+            raise Verdict(
+                "resolved",
+                f"'{name}' did not move beyond its noise from one point to another: check that"
+                " the sensor is connected, and that each reference was really applied"
+                + ", or leave that input out"
+                * (len(curve.inputs) > 1),
+            )
+
+
+def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
+    """Points at an end of an input's range that do not scatter where others do, or that lie on a
+    value at which converters stop.
+    """
+    suspects = []
+    for lane in range(len(curve.inputs)):
+        for end in (curve.low[lane], curve.high[lane]):
+            there = [point for point in points if point.x[lane] == end and not point.variance[lane]]
+            others = [point for point in points if point.count >= RUN and point.x[lane] != end]
+            noisy = 2 * sum(point.variance[lane] > 0 for point in others) > len(others)
+            quiet = noisy and any(point.count >= RUN for point in there)
+            if quiet or is_rail(end) or (not end and len(there) > 1):
+                suspects += [point for point in there if point not in suspects]
+    return suspects
+
+
+def is_rail(value: float) -> bool:
+    """As 1023, 8388607 and -32768 are, and 65520, which is 4095 in 16 bits."""
+    count = int(value) + 1 if value > 0 else -int(value)
+    power = count >= 256 and not count & (count - 1)
+    return value == int(value) and (power or value in (32704, 32752, 65472, 65520))
+
+
+def _settled(curve: "Curve", points: "list[Point]") -> None:
+    for point in points:
+        # Slow noise tilts a run too, but its trend makes up little of its variance.
+        if point.count >= RUN and any(a * a > 3 * b for a, b in zip(point.drift, point.variance)):
+            drifts = curve.effects(point, lambda lane: point.drift[lane])  # noqa: B023
+            noise = curve.noise(point, lambda lane: _wander(point, lane))  # noqa: B023
+            for at, name in enumerate(curve.outputs):
+                drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
+                if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
+                    raise Verdict(
+                        "settled",
+                        f"the reading was still moving at {named(curve, [point])}, by {drift:.3g}"
+                        f" in {name}: take that point again once it has settled",
+                        [point],
+                    )
+
+
+def _wander(point: "Point", lane: int) -> float:
+    """The scatter, or twice the noise from one reading to the next if a drift makes up the rest."""
+    variance, doubt = point.variance[lane], point.doubt[lane]
+    return float(variance and (variance * min(1, 8 / (doubt / variance * point.count + 1))) ** 0.5)
+
+
+def _resolved(curve: "Curve", points: "list[Point]") -> None:
+    lanes, ordered = range(len(curve.inputs)), sorted(points, key=lambda p: (p.x[0], p.number))
+    for at, a in enumerate(ordered):
+        for b in ordered[at + 1 : at + 9]:
+            apart = max(abs(u - v) / span for u, v, span in zip(a.y, b.y, curve.spans))
+            limits = [5 * (a.error(i) ** 2 + b.error(i) ** 2) ** 0.5 for i in lanes]
+            # A noisy sensor may be unable to tell near references apart, and yet be sound.
+            if (
+                apart >= 1 / 20
+                and all(abs(a.x[i] - b.x[i]) <= limits[i] for i in lanes)
+                and any(apart * curve.ranges[i] > 2 * limits[i] for i in lanes)
+            ):
+                pair = [a, b] if a.number < b.number else [b, a]
+                raise Verdict(
+                    "resolved",
+                    f"the reading did not move between {named(curve, pair)}: check that each"
+                    " reference was applied, and that the sensor was not at its limit",
+                    pair,
+                )
+
+
+def _probes(curve: "Curve") -> "list[Sequence[float]] | map[Sequence[float]]":
+    """Offsets from the lowest inputs: along a line, or to the corners, edges and faces of a box."""
+    inputs = len(curve.inputs)
+    levels = 33 if inputs == 1 else 3 if inputs < 4 else 2
+    count = levels**inputs
+
+    def probe(number: int) -> "Sequence[float]":
+        number = number * 2654435761 % count if count > 256 else number
+        return [
+            number // levels**lane % levels / (levels - 1) * curve.ranges[lane]
+            for lane in range(inputs)
+        ]
+
+    return map(probe, range(min(count, 256)))
+
+
+def _determined(curve: "Curve") -> None:
+    low = curve.low[: len(curve.inputs)]
+    weight = curve.weight / curve.samples if "weighted" in curve.options else 1
+    where = max(_probes(curve), key=lambda offsets: curve.at(low, offsets)[1])
+    if curve.at(low, where)[1] * weight <= 100:
+        return
+    place = ", ".join(f"{name} = {a + b:.4g}" for name, a, b in zip(curve.inputs, low, where))
+    text = f"the points do not determine the fit near {place}: add points there"
+    if len(low) == 1:
+        raise Verdict("determined", text + ", or lower the degree", (), "degree")
+    if curve.fields["recipe"] == "load-cell":
+        from calfit.derived.messages import ZERO_ALONE
+
+        raise Verdict("determined", text + ZERO_ALONE)
+    raise Verdict(
+        "determined",
+        text + ", or use fewer terms. Each input must vary on its own, as when each corner of a"
+        " platform is loaded, and a curve needs more references than its degree",
+    )
+
+
+def _agreed(curve: "Curve", points: "list[Point]") -> None:
+    """With h as a point's leverage, leaving it out would miss it by its miss / (1 - h)."""
+    spare = curve.samples - curve.size
+    for at, span in enumerate(curve.spans):
+        rows, failed, squares = [], False, 0.0
+        for point in points:
+            miss, weight = curve.misses(point)[at] / span, point.weight
+            free = max(1 - curve.at(point.x)[1] * weight, 0) * ("ridge" not in curve.options)
+            rows.append((miss, curve.noise(point, point.error)[at] / span, free, point))
+            squares += miss * miss * weight
+        noise = sorted(row[1] for row in rows)[len(rows) // 2]
+        complete = len(points) == curve.samples
+        blame, culprit = 0.0, rows[0]
+        for row in rows:
+            miss, error, free, point = row
+            beyond = abs(miss) - 4 * max(error, noise)
+            failed = failed or beyond > (1 / 50 if point.count >= RUN else 1 / 20)
+            if free > 1 / 4096:
+                failed = failed or beyond - 1 / 2000 > free / 10
+                # One point that the others, agreeing closely among themselves, put far away.
+                scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
+                if complete and spare > 1 and beyond > free * (1 / 50 + scatter):
+                    others = max(squares / point.weight - miss * miss / free, 0) / (spare - 1)
+                    failed = failed or beyond > 15 * ((others + 1e-7) * free) ** 0.5
+            if miss * miss / (free or 1) > blame:
+                blame, culprit = miss * miss / (free or 1), row
+        if failed:
+            rest = [row[3].y[at] for row in rows if row is not culprit] or [0]
+            closely = (max(rest) - min(rest)) / span / 100 + 2 * noise
+            alone = blame > 0.98 * squares and squares - blame < spare * closely * closely
+            raise _disagreement(curve, at, rows, culprit, complete and alone)
+
+
+def _disagreement(
+    curve: "Curve",
+    at: int,
+    rows: "list[tuple[float, float, float, Point]]",
+    culprit: "tuple[float, float, float, Point]",
+    alone: bool,
+) -> Verdict:
+    """`alone` says that the others agree once the culprit is left out."""
+    span, name, spare = curve.spans[at], curve.outputs[at], curve.samples - curve.size
+    if alone and spare > 1:
+        miss, _, free, point = culprit
+        return Verdict(
+            "agreed",
+            f"{named(curve, [point])} disagrees with the others, which put its {name} at"
+            f" {point.y[at] + miss * span / (free or 1):.3g}: correct that reference, or take the"
+            " point again",
+            [point],
+        )
+    rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
+    worst = [row[3] for row in rows[:3]]
+    return Verdict(
+        "agreed",
+        f"the points do not agree with the fit, which misses {name} by up to"
+        f" {max(abs(row[0]) for row in rows) * span:.3g}. Check {named(curve, worst)} for a wrong"
+        " reference; if the sensor is curved, raise the degree, with more points than terms",
+        worst,
+        "degree",
+    )
+
+
+def _monotonic(curve: "Curve", points: "list[Point]") -> None:
+    stepping = "step(" in curve.fields["terms"]  # and so meant to jump
+    if len(curve.inputs) > 1 or not points or stepping or "prior" in curve.options:
+        return
+    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+    for at, name in enumerate(curve.outputs):
+        sign = 1 if ordered[-1].y[at] > ordered[0].y[at] else -1
+        slack = curve.spans[at] / 200
+        if any(sign * (a.y[at] - b.y[at]) > slack for a, b in zip(ordered, ordered[1:])):
+            continue
+        peak, place = -1e38, 0.0
+        for offsets in _probes(curve):
+            for value in curve.at(curve.low[:1], offsets)[0][at : at + 1]:
+                if sign * value > peak:
+                    peak, place = sign * value, curve.low[0] + offsets[0]
+                elif sign * value < peak - slack:
+                    raise Verdict(
+                        "monotonic",
+                        f"the curve of {name} turns back near {curve.inputs[0]} = {place:.4g},"
+                        " though its points do not: lower the degree, or add points there",
+                        (),
+                        "degree",
+                    )

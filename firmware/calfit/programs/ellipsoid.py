@@ -1,0 +1,190 @@
+"""The programs of the ellipsoid recipe: drop glitches, skip a rest, and form the quadric's row."""
+
+from calfit.errors import CalibrationError
+from calfit.kernel import ONE, ZERO
+from calfit.programs.layout import LOOKAHEAD
+from calfit.programs.steps import Steps
+from calfit.refusals import RECIPE
+
+if False:
+    from collections.abc import Callable
+
+    from calfit.programs.layout import State
+    from calfit.programs.script import Script
+
+TERMS = "1 + x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
+DWELLING = RECIPE
+_WILD = RECIPE + 1
+END = 1 << 62  # as each axis of a reading: none follows, so let one that waits through
+_GLITCHES = 5  # in a row, that are outvoted
+_BEYOND = float(1 << 100)
+
+
+class Quadric(Steps):
+    """The radius is known only as a sixth of the three spans of the readings that were kept."""
+
+    referenced = False
+
+    def take(
+        self, do: "Script", state: "State", x: range, y: range, accept: "Callable[[], None]"
+    ) -> None:
+        if state.basis.fields["terms"] != TERMS:
+            raise CalibrationError("the file's terms are not those of an ellipsoid")
+        do("load", x)
+        if "screened" in state.basis.options:
+            _screen(do, state, x)
+        else:
+            _screen_as_format_1(do, state, x)
+        # A reading is weighted by the span's square, so those taken before the board moved count
+        # for nothing.
+        span, low, high = state.weight, do.memory.take(3), do.memory.take(3)
+        do("min", low, x, state.record.low)
+        do("max", high, x, state.record.high)
+        do("subtract", high, high, low)
+        do("copy", span, do.number(1 / (1 << 60)))
+        do("add", span, span, high)
+        do("multiply", span, span, span)
+        _require_moved(
+            do, x, state.last_kept, span, state.record.samples, "screened" in state.basis.options
+        )
+        accept()
+        do("copy", state.last_kept, x)
+
+    def shape(self, do: "Script", row: range) -> None:
+        """From [1, x, y, z, x², y², ...] to [1, x, y, z, x² - z², y² - z², ..., x² + y² + z²]."""
+        z, squares, length, z_squared = row[3], row[4:6], row[-1], do.flag
+        do("multiply", z_squared, z, z)
+        do("copy", length, z_squared)
+        do("add", length, length, squares)
+        do("subtract", squares, squares, z_squared)
+
+
+def _require_moved(do: "Script", x: range, last: range, span: int, count: int, quiet: bool) -> None:
+    """Halt within a tenth of the radius of the `last` reading, if `count` says there is one.
+    `span` is the square of the spans' sum. A `quiet` halt is a success.
+    """
+    distance, limit = do.memory.take(2)
+    do.distance(distance, x, last, do.memory.take(3))
+    do("divide", limit, span, do.number(60 * 60))
+    with do.below(ZERO, count):
+        do.require(distance, limit, 0 if quiet else DWELLING)
+
+
+def _screen(do: "Script", state: "State", x: range) -> None:
+    """Queue the reading, and put the oldest one in its place, unless that is a glitch.
+
+    Nothing gives the scale at first, so a reading is judged by those that follow it.
+    """
+    queue, record, oldest = state.queue, state.record, do.memory.take(3)
+    span, ended, spans = do.cell(), do.cell(), do.memory.take(3)
+    do.limit_size(x)
+    do("step", ended, x[0], do.number(END))
+    do("subtract", spans, record.high, record.low)
+    do("max", spans, spans, ZERO)
+    do.total(span, spans)
+    with do.unless(ended):
+        do("multiply", oldest[0], span, span)
+        _require_moved(do, x, queue[-3:], oldest[0], state.waiting, False)
+    do("copy", oldest, queue)
+    do.push(queue, x)
+    do("copy", x, oldest)
+    with do.below(state.waiting, do.number(LOOKAHEAD)):
+        do("add", state.waiting, state.waiting, ONE)
+        do("halt", 0)
+    _drop_outlier(do, state, x, span)
+    _drop_detour(do, state, x, span)
+
+
+def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
+    """Halt at a reading that lies over a quarter of the radius beyond those kept, and beyond all
+    but four of those that wait, which may be glitches too; unless short steps lead on from it.
+    """
+    take, record, queue = do.memory.take, state.record, state.queue
+    # Each axis and then its negative, so that one sort finds both ends.
+    sides, ends, work = take(6), take(6), take(3)
+    margin, outside, usual, longest, step = take(5)
+    grid, carried, absent = take(6 * LOOKAHEAD + 6), take(6 * LOOKAHEAD + 6), take(LOOKAHEAD)
+    for lane in range(6):
+        do.memory.cells[grid[-1 - lane]], do.memory.cells[carried[lane]] = _BEYOND, -_BEYOND
+    grid = grid[:-6]
+
+    def compare() -> None:
+        do("copy", sides[:3], x)
+        do("subtract", sides[3:], ZERO, x)
+        do("subtract", sides, sides, ends)
+        do.any_above(outside, sides, margin)
+
+    def spans_of(total: int, box: range) -> None:
+        do("add", work, box, box[3:])
+        do("max", work, work, ZERO)
+        do.total(total, work)
+
+    do("copy", ends[:3], record.high)
+    do("subtract", ends[3:], ZERO, record.low)
+    do("divide", margin, span, do.number(24))
+    compare()
+    with do.when(outside):
+        do("step", absent, queue[::3], do.number(END))
+        for axis in range(3):
+            do("copy", grid[axis::6], queue[axis::3])
+            do("subtract", grid[axis + 3 :: 6], ZERO, queue[axis::3])
+        for lane in range(6):
+            do("subtract_product", grid[lane::6], absent, do.number(_BEYOND))
+        do.sort(grid, 6, carried, _GLITCHES)
+        trimmed = grid[-6 * _GLITCHES :]
+        spans_of(usual, trimmed)
+        do("max", ends, ends, trimmed)
+        spans_of(margin, ends)
+        do("divide", margin, margin, do.number(24))
+        with do.below(record.samples, do.number(2 * LOOKAHEAD)):  # too few to span the sphere
+            do("divide", step, usual, do.number(4))
+            do("max", margin, margin, step)
+        compare()
+        do.distance(longest, x, queue[:3], work)
+        for at in range(0, 3 * _GLITCHES - 3, 3):
+            do.distance(step, queue[at:][:3], queue[at + 3 :][:3], work)
+            do("max", longest, longest, step)
+        do("divide", usual, usual, do.number(3))
+        do("multiply", usual, usual, usual)
+        with do.when(outside):
+            do.require(usual, longest, 0)
+
+
+def _drop_detour(do: "Script", state: "State", x: range, span: int) -> None:
+    """Halt at a reading that leaps five strides from the last good one, if one of the next five
+    is back nearer to that. It catches a glitch that lies among the others, as all zeros may.
+    """
+    leap, back, limit = do.memory.take(3)
+    work = do.memory.take(3)
+    with do.below(ZERO, state.record.samples):
+        do.distance(leap, x, state.last_good, work)
+        do("divide", limit, span, do.number(24))
+        do("multiply", limit, limit, limit)
+        do("add_product", limit, state.stride, do.number(5 * 5))
+        with do.below(limit, leap), do.below(do.number(2), state.record.samples):
+            for later in range(_GLITCHES):
+                do.distance(back, state.queue[3 * later :][:3], state.last_good, work)
+                do("add", back, back, back)
+                do.require(back, leap, 0)
+        # The square of the usual stride, which follows a longer one at once.
+        do("multiply", state.stride, state.stride, do.number(7 / 8))
+        do("max", state.stride, state.stride, leap)
+    do("copy", state.last_good, x)
+
+
+def _screen_as_format_1(do: "Script", state: "State", x: range) -> None:
+    """A fit or a session's log of format 1 goes on as it began: once 18 readings are kept, a lone
+    one is dropped if it lies a quarter of the radius beyond them all.
+    """
+    record, beyond = state.record, do.memory.take(6)
+    margin, outside, first_outside = do.memory.take(3)
+    with do.below(do.number(18), record.samples):
+        do("subtract", beyond[:3], record.high, record.low)
+        do.total(margin, beyond[:3], do.number(1 / 32 + 1 / 128))
+        do("subtract", beyond[:3], x, record.high)
+        do("subtract", beyond[3:], record.low, x)
+        do("max", beyond[0], beyond[0], beyond)
+        do("step", outside, beyond[0], margin)
+        do("subtract", first_outside, outside, state.was_outside)
+        do("copy", state.was_outside, outside)
+        do.require(ZERO, first_outside, _WILD)
