@@ -17,6 +17,7 @@ EXAMPLES = {
     "README.md": [(None, "model.predict(30_500)", 1.5)],
     "docs/library.md": [
         (None, "model.predict((92_000, 20))", 200),
+        ("load_cell", "fit.samples * model.predict(8600 + 420 * 100)", 3 * 100),
         (None, "input('1.5') or on_timer(None) or millivolts[0]", 1525),
         (None, "len(Fit(terms='x + hinge(x,2048)').new_model().terms())", 3),
         (None, "sum(good) + burst.dropped", 8010 + 8013 + 1),
