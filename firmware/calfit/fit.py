@@ -32,6 +32,7 @@ class Fit:
     recipe = ""
     steps: "Steps | None" = None
     features: tuple[str, ...] = ()  # options that the class itself brings
+    settings: "dict[str, Any]" = {}  # noqa: RUF012  # values for cells of `state`, by name
 
     def __init__(
         self,
@@ -48,32 +49,39 @@ class Fit:
         prior: Model | None = None,
     ) -> None:
         in_use = list(sys.modules)
-        from calfit.programs import fitting, unload
-        from calfit.terms.parser import describe
+        from calfit.programs import unload
+        from calfit.terms.parser import describe, options_of
 
-        options = fitting.options(ranges, weighted, forget, ridge, prior) + list(self.features)
+        options = options_of(ranges, weighted, forget, ridge, prior) + list(self.features)
         basis = describe(inputs, outputs, terms, options, self.recipe, degree, intercept)
-        fitting.start(*self._build(basis), ranges, forget, ridge, prior)
+        del describe, options_of
+        unload(in_use + ["calfit.programs", "calfit.terms"])
+        memory, state = self._build(basis)
+        from calfit.programs.starting import start
+
+        start(memory, state, ranges, forget, ridge, prior)
+        for name, value in self.settings.items():
+            memory.write(getattr(state, name), value)
         unload(in_use)
 
     def _build(self, basis: "Basis") -> "tuple[Memory, State]":
         """For a new fit or a loaded one."""
-        from calfit.programs import fitting, predicting
+        from calfit.programs.fitting import Programs
 
         try:
-            built = fitting.Programs(basis, self.steps, self._reject, self._refuse)
+            built = Programs(basis, self.steps, self._reject, self._refuse)
         except OverflowError:
-            raise CalibrationError(
-                "too many inputs and terms to pool readings: use fewer, or a Fit"
-            )
+            raise CalibrationError("too many inputs and terms to pool: use fewer, or a Fit")
         self.code, self.table = built.code, built.table
         self._add, self._add_rows = built.add, built.add_rows
         if type(self).add is Fit.add:  # or else a subclass has its own
             self.add = built.add  # type: ignore[method-assign]  # which saves a call
         self._freeze, self._solve, self._publish = built.freeze, built.solve, built.publish
+        if built.table:
+            self._take, self._end, self._freeze = built.freeze, built.end, self._freeze_points
         self._tally, self._tallies = built.tally, array("i", (0, 0))
         self.cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
-        self._blank, self.fields = predicting.build(basis), basis.fields
+        self._blank, self.fields = built.blank, basis.fields
         self._inputs = len(basis.inputs)
         self._state: State | None = None
         self._solving = [False]  # setting an attribute would take ten times as long
@@ -220,6 +228,9 @@ class Fit:
         from calfit.storage import read
 
         return cls.from_bytes(read(path))
+
+    def _freeze_points(self, _x: None, _y: None) -> "Any":
+        return self._take(self._end[0], self._end[1])
 
     def _reject(self, status: int) -> bool:
         self.rejection = status

@@ -39,9 +39,8 @@ class PointFit(Fit):
             raise CalibrationError("the jitter must be a number from 0")
         if pool:
             self.features = ("points",)
+            self.settings = dict(self.settings, jitter=jitter)
         super().__init__(inputs, outputs, degree, **options)
-        if jitter and pool:
-            self.memory.write(self.state.jitter, jitter)
 
     @property
     def samples(self) -> int:
@@ -52,7 +51,7 @@ class PointFit(Fit):
     def dropped(self) -> int:
         """Readings left out as spikes, in the point still being taken too."""
         self.tally()
-        return int(self.cells[self.table[0]]) if self.table else 0
+        return int(self.cells[self.table[0][-2]]) if self.table else 0
 
     def points(self) -> "list[Point]":
         """The first 64 and the last, each with its `x`, `y`, `count` and `variance`."""
@@ -69,10 +68,18 @@ class PointFit(Fit):
         points, initial = self.points(), None
         if len(points) == self.samples:
             initial = self.cells[self.table[-1].start : self.table[-1].stop]
+        elif tolerance is not None:
+            raise CalibrationError("a tolerance needs every point, and this fit has not kept all")
         verdict = self.judge(model, points, tolerance, initial)
         if verdict.check and not force:
             raise verdict
         return model
+
+    def solve_into(self, model: "Model") -> None:
+        """With no heap, and so with no verdict: the model loses the one that it had."""
+        Fit.solve_into(self, model)
+        model.notes.pop("verdict", None)
+        model.notes.pop("dropped", None)
 
     def prepare(self, model: "Model") -> "Gauge":
         """Build what the verdict measures with, once."""
@@ -99,7 +106,7 @@ class PointFit(Fit):
         """
         gauge = self.prepare(model)
         from calfit.derived.gauge import Curve
-        from calfit.derived.verdict import clipped, judge
+        from calfit.derived.verdict import judge
 
         def refit(kept: "list[Point]") -> "Curve | None":
             from calfit.derived.refitting import refit
@@ -112,7 +119,9 @@ class PointFit(Fit):
             curve.options.append("ridge")
         verdict = judge(curve, points, refit if initial else None, tolerance)
         if verdict.dropped:
-            model.notes["dropped"] = clipped(curve, verdict.dropped)
+            from calfit.derived.findings import named
+
+            model.notes["dropped"] = "the reading is clipped at " + named(curve, verdict.dropped)
             values = model.snapshot()
             solved = range(values.record.cells.start, values.record.repeats.start)
             values.write(solved, verdict.curve.cells[: len(solved)])

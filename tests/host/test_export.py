@@ -25,8 +25,11 @@ CASES = {
     "through zero": ({"x": U, "y": U - U * U / 3}, "--degree 2 --no-intercept"),
     "ridge": ({"x": U + 2, "y": U * U}, "--degree 2 --ridge 0.01"),
     "two outputs": ({"a": U, "b": V, "c": U * V, "d": U - V}, "--degree 2 -y c,d"),
-    "functions": ({"x": U - 2, "t": V + 1, "y": U * V}, "--terms hinge(x,-1.5)+1/t+x*log(t)"),
-    "logarithmic output": ({"x": U, "y": np.exp(3 * U) + 1}, "--terms log(y)~x"),
+    "functions": (
+        {"x": U - 2, "t": V + 1, "y": U * V},
+        "--terms hinge(x,-1.5)+1/t+x*log(t) --force",
+    ),
+    "logarithmic output": ({"x": U, "y": np.exp(3 * U) + 1}, "--terms log(y)~x --force"),
     "steps": ({"x": 5 + np.rint(4000 * U), "y": U + U * U}, "--recipe rp2040-adc"),
     "thermistor": (
         {"r": 10 * np.exp(3950 / (253 + 120 * U) - 3950 / 298), "c": 120 * U - 20},
@@ -36,6 +39,7 @@ CASES = {
         dict(zip("abc", (TURN * [40, 50, 45] + 300).T, strict=True)),
         "--recipe ellipsoid",
     ),
+    "pooled": ({"x": np.floor(U * 4.99) * 100 + V, "y": np.floor(U * 4.99)}, ""),
     "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
 }
 DRIVER = """

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from calfit import Fit, Model
 from calfit.bench.log import Log
-from calfit.programs import fitting
+from calfit.programs import solver
 from calfit_host.analysis.student import critical_value
 from calfit_host.output.summary import model_summary
 from calfit_host.progress import progress_bar
@@ -84,7 +84,7 @@ def test_the_held_out_error_leaves_out_whole_levels(fitted, write_log, noise):
     x = y + 0.05 * y**2 + noise(0, 0.01, 40)
     guesses = cross_val_predict(LinearRegression(), x[:, None], y, groups=y, cv=LeaveOneGroupOut())
     expected = np.sqrt(np.mean((guesses - y) ** 2))
-    assert fitted(write_log(x=x, y=y), "--no-pool")["held_out_rmse"][0] == approx(
+    assert fitted(write_log(x=x, y=y), "--no-pool", "--force")["held_out_rmse"][0] == approx(
         expected, rel=1e-9
     )
 
@@ -234,11 +234,11 @@ def test_a_board_verifies_and_keeps_the_result_only_if_asked(fitted, write_log, 
 
 
 def test_a_solver_that_errs_is_caught_by_the_independent_fit(line, monkeypatch):
-    def faulty(do, upper, solutions, scratch, solve=fitting.solve):
-        solve(do, upper, solutions, scratch=scratch)
+    def faulty(do, upper, solutions, solve=solver.solve, **options):
+        solve(do, upper, solutions, **options)
         do("multiply", solutions[0], solutions[0], do.memory.constant(1.001))
 
-    monkeypatch.setattr(fitting, "solve", faulty)
+    monkeypatch.setattr(solver, "solve", faulty)
     assert "an independent one" in calfit("fit", line, "-o", "bad.cal").refusal
     assert not Path("bad.cal").exists()
 

@@ -50,7 +50,7 @@ def calibrate(
 
     failure = None
     try:
-        model = fit.solve(tolerance=tolerance)
+        model: Model = fit.solve(tolerance=tolerance)
     except Verdict as verdict:
         model, failure = verdict.model, verdict
     print("\n".join(equations(model)))

@@ -18,6 +18,7 @@ _READINGS = 30  # in a point
 _BURST_MS = 130  # ten readings at the default interval
 _LEVELS = 8  # the fewest bursts that can show a reading to be still
 _LONGEST_S = 10  # that a reading which shows no movement is watched
+_SILENT_S = 4  # that one which shows no noise either is, since a sensor may hold its last value
 
 
 def as_tuple(values: "Any") -> "tuple[Any, ...]":
@@ -127,6 +128,8 @@ class Sensor:
             if abs(rise) > max(unseen, scale / 200 * min(seconds / 60, 1), self._least_noise):
                 return MOVING
             if max(axis) - min(axis) > max(3 * noise, scale / 300, self._least_noise):
+                found = RESTLESS
+            if not scatter and seconds < _SILENT_S:
                 found = RESTLESS
             # Could a movement too slow to see yet come to 2 % in ten seconds?
             watched = watched or unseen / seconds * 10 <= scale / 50

@@ -1,11 +1,14 @@
 """Decides whether the points that lie at a rail are clipped."""
 
+from calfit.derived.gauge import RUN, is_rail
 from calfit.errors import CalibrationError
 
 if False:
     from collections.abc import Callable
 
     from calfit.derived.gauge import Curve, Point
+
+_UNTOLD = 1000  # the leverage at which the others say nothing of a point
 
 
 def without_clipped(
@@ -17,7 +20,7 @@ def without_clipped(
     """The curve, its points, and those that were dropped. Raises if too few would be left."""
     rest = [point for point in points if point not in suspects]
     other = refit(rest) if refit else None
-    if other is None:
+    if other is None or any(other.at(point.x)[1] * point.weight > _UNTOLD for point in suspects):
         if _surely_clipped(curve, suspects):
             raise CalibrationError
         return curve, points, []
@@ -32,15 +35,19 @@ def without_clipped(
 
 
 def _surely_clipped(curve: "Curve", suspects: "list[Point]") -> bool:
-    """With no fit to compare with: two references gave one reading, or a run of readings stood
-    stiller than the noise elsewhere allows.
+    """With no fit to compare with: two references gave one reading, or a run of readings stood on a
+    rail, or stiller than the noise elsewhere allows. A typed table may well end at 4095.
     """
     for a in suspects:
         if any(bytes(a.x) == bytes(b.x) and bytes(a.y) != bytes(b.y) for b in suspects):
             return True
         for value, variance, scatter in zip(a.x, a.variance, curve.scatter):
-            # A whole reading's lowest bit bounds the converter's step.
-            step = min(int(value) & -int(value) or 1, 64) if value == int(value) else 0
+            measured = a.count >= RUN or curve.fields["recipe"] == "load-cell" or abs(value) > 65535
+            if measured and is_rail(value) and not variance:
+                return True
+            # A reading's lowest bit bounds the converter's step, which for a thermometer is 1/16.
+            bits = int(16 * value)
+            step = min(bits & -bits or 16, 1024) / 16 if bits == 16 * value else len(a.x) > 1
             if a.count > 1 and not variance and scatter > step / 2:
                 return True
     return False

@@ -9,6 +9,15 @@ if False:
 
     from calfit.programs.gauging import Gauge
 
+RUN = 5  # readings that measure their own noise
+
+
+def is_rail(value: float) -> bool:
+    """As 1023, 8388607 and -32768 are, and 65520, which is 4095 in 16 bits."""
+    count = int(value) + 1 if value > 0 else -int(value)
+    power = count >= 256 and not count & (count - 1)
+    return value == int(value) and (power or value in (32704, 32752, 65472, 65520))
+
 
 class Point:
     """Readings at one reference, from the cells that `layout.py` describes.
@@ -52,7 +61,8 @@ def listed_points(
     """Those that a fit kept, and its last, as they were when it last copied its sums."""
     if not table:
         return []
-    _, listed, listed_since, latest, places, _ = table
+    last, listed_since, places, _ = table
+    latest, listed = last[:-2], last[-1]
     size = len(latest)
     inputs, outputs = (fields[key].count("\t") + 1 for key in ("inputs", "outputs"))
     starts = list(

@@ -15,11 +15,6 @@ _REJECTIONS = {
     refusals.BAD_WEIGHT: "a weight that is not above zero",
 }
 
-ZERO_ALONE = (
-    ". Span against temperature needs two weights at each of two temperatures; to compensate the"
-    " zero alone, leave out the recipe, which fits both inputs as straight lines"
-)
-
 
 def equations(basis: "Basis", coefficients: list[list[float]], digits: int = 7) -> list[str]:
     """One for each output, as in `grams = -194.2 + 0.002382*raw`."""
@@ -38,6 +33,8 @@ def rejection(status: int) -> str:
 
 
 def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
+    from calfit.derived.findings import ZERO_ALONE
+
     basis = state.basis
     reason, index = refusal.status & -64, refusal.status & 63
     terms = basis.labels()
@@ -51,7 +48,7 @@ def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
         )
     if pooled and reason == refusals.TOO_FEW_SAMPLES and refusal.samples:
         return (
-            f"too few distinct reference values: {refusal.samples} points, where"
+            f"too few distinct reference values: {refusal.samples}, where"
             f" {', '.join(terms)} need {len(terms)}. The"
             " readings at one reference make one point, even if its meter jitters: add other"
             " references, or use fewer terms"

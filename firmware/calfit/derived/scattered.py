@@ -6,54 +6,51 @@ from calfit.terms.parser import from_fields
 
 if False:
     from collections.abc import Callable
+    from typing import Any
 
     from calfit.derived.gauge import Curve, Point
 
     Refit = Callable[[list[Point]], Curve | None]
-    # The check, its text in pieces between which points are named, those points, and the remedy.
-    Failure = tuple[str, list[str], list[Point], str]
+    Failure = tuple[Any, ...]  # the finding, the points that it names, and its other values
 
 _WILD = 8  # robust standard deviations
 
 
 def explained(
-    curve: "Curve", points: "list[Point]", refit: "Refit | None", limited: bool
+    curve: "Curve", points: "list[Point]", refit: "Refit | None", limited: bool, in_the_field: bool
 ) -> "Failure | None":
     """Unless `limited`, a tolerance says how far the fit may miss."""
-    wild = _deciding(curve, points, refit) if refit else []
+    forgets = "forgetting" in curve.options
+    if forgets:  # all but as many samples as it has weight
+        points = [point for point in points if point.number > curve.samples - curve.weight]
+    wild = _deciding(curve, points, refit) if refit and not in_the_field else []
     if wild:
-        text = ["a few wild samples decide the fit, at ", ": correct them, or leave them out"]
-        return "explained", text, wild, "robust"
+        return "wild", wild
     values = Snapshot(from_fields(curve.fields), curve.cells)
     statistics, columns = Statistics(values), len(values.basis.terms) + 1
-    spare, terms = curve.samples - curve.size, len(values.basis.terms)
+    spare = (curve.weight if forgets else curve.samples) - curve.size
+    terms = len(values.basis.terms)
     left = []  # of each output's variance
     for at in range(len(curve.outputs)):
         rmse, variance = statistics.exact_rmse(at), values.covariance(columns + at, columns + at)
         left.append(float(rmse * rmse / variance) if variance > 0 else 0)
-    # An F test, at about one in a thousand.
-    if spare > 0 and min(left) * (terms + 10 * terms**0.5) > (1 - min(left)) * spare:
-        return (
-            "explained",
-            [
-                f"{', '.join(curve.outputs)} does not depend on {', '.join(curve.inputs)} in these"
-                " samples: check the sensor, and which columns were chosen"
-            ],
-            [],
-            "",
-        )
-    if limited and not refit and max(left) > 1 / 100:
-        return (
-            "agreed",
-            [
-                "the fit misses its samples by over a tenth of their deviation, and they are too"
-                " many to tell which is wrong: check for spikes, raise the degree, or hold each"
-                " reference for several readings"
-            ],
-            [],
-            "degree",
-        )
-    return _bent(curve, points) if limited and refit else None
+    # An F test, at about one in a thousand: this many samples must be to spare.
+    needed = min(left) * (terms + 10 * terms**0.5) / max(1 - min(left), 1e-9)
+    unrelated = "unrelated", (), ", ".join(curve.outputs), ", ".join(curve.inputs)
+    if 0 < spare < needed:
+        return unrelated
+    if not refit or len(points) < 4:
+        return ("unlisted", ()) if limited and not in_the_field and max(left) > 1 / 100 else None
+    bend = _bent(curve, points) if limited else None
+    return bend or (unrelated if spare > 0 and _independent(curve, points) < needed else None)
+
+
+def _independent(curve: "Curve", points: "list[Point]") -> float:
+    """How many samples the misses are worth, if each is much like the one before."""
+    misses = [curve.misses(point)[0] / curve.spans[0] for point in points]
+    steps = sum((a - b) ** 2 for a, b in zip(misses, misses[1:]))
+    squares = sum(miss * miss for miss in misses)
+    return max(len(misses) * steps / squares / 4, 2) if steps < squares else curve.samples
 
 
 def _quantile(values: list[float], share: float) -> float:
@@ -106,15 +103,11 @@ def _bent(curve: "Curve", points: "list[Point]") -> "Failure | None":
             misses = [curve.misses(point)[at] for point in ordered]
             noise = _quantile([abs(a - b) for a, b in zip(misses, misses[1:])], 0.5)
             for start in list(range(0, len(misses) - size, size)) + [len(misses) - size]:
-                miss = abs(_quantile(misses[start : start + size], 0.5))
-                if miss > curve.spans[at] / 10 + 3 * noise:
-                    return (
-                        "agreed",
-                        [
-                            f"the fit misses a bend, by {miss:.3g} in {name} near ",
-                            ": raise the degree",
-                        ],
-                        [ordered[start + size // 2]],
-                        "degree",
-                    )
+                run = misses[start : start + size]
+                miss, limit = abs(_quantile(run, 0.5)), curve.spans[at] / 15
+                if ordered[start].y[at] == ordered[start + size - 1].y[at]:  # as a point may
+                    spread = _quantile(run, 0.75) - _quantile(run, 0.25)
+                    limit = min(limit, curve.spans[at] / 50 + 2 * spread)
+                if miss > limit + 3 * noise:
+                    return "bend", [ordered[start + size // 2]], miss, name
     return None

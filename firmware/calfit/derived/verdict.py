@@ -1,5 +1,6 @@
 """Judges a solved calibration. docs/verdict.md gives each check and its limits."""
 
+from calfit.derived.gauge import RUN, is_rail
 from calfit.errors import CalibrationError
 
 if False:
@@ -10,7 +11,6 @@ if False:
 
     Refit = Callable[[list[Point]], Curve | None]
 
-RUN = 5  # readings that measure their own noise
 TYPED = 30  # points; more than this without such runs are a scattered log
 
 
@@ -58,7 +58,7 @@ def judge(
                 try:
                     curve, points, dropped = without_clipped(curve, points, suspects, refit)
                 except CalibrationError:
-                    raise Verdict("unclipped", clipped(curve, suspects) + _UNCLIP, suspects)
+                    raise _failed("clipped", curve, suspects)
             _check(curve, points, refit, tolerance)
     except Verdict as failure:
         verdict = failure
@@ -66,29 +66,11 @@ def judge(
     return verdict
 
 
-_UNCLIP = (
-    ", and the rest cannot be fitted alone: add references within the sensor's range, or lower"
-    " its gain"
-)
+def _failed(finding: str, curve: "Curve", points: "Sequence[Point]", *values: object) -> Verdict:
+    from calfit.derived.findings import FINDINGS, named
 
-
-def clipped(curve: "Curve", points: "Sequence[Point]") -> str:
-    return "the reading is clipped at " + named(curve, points)
-
-
-def named(curve: "Curve", points: "Sequence[Point]") -> str:
-    """As in `point 3 (grams = 200) and point 4 (grams = 500)`."""
-    names = ", ".join(curve.outputs)
-    parts = [
-        f"point {point.number} ({names} = {', '.join(map(_figure, point.y))})"
-        for point in points[:3]
-    ]
-    parts += [f"{len(points) - 3} more"] * (len(points) > 3)
-    return " and ".join(filter(None, (", ".join(parts[:-1]), "".join(parts[-1:]))))
-
-
-def _figure(value: float) -> str:
-    return f"{value:.6g}"
+    check, remedy, text = FINDINGS[finding]
+    return Verdict(check, text.format(named(curve, points), *values), points, remedy)
 
 
 def over_tolerance(
@@ -120,13 +102,12 @@ def _check(
         _resolved(curve, points)
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
         _determined(curve)
-    if (scattered or len(points) < curve.samples) and not in_the_field:
+    if scattered or len(points) < curve.samples:
         from calfit.derived.scattered import explained
 
-        failure = explained(curve, points, refit, tolerance is None)
+        failure = explained(curve, points, refit, tolerance is None, in_the_field)
         if failure:
-            check, text, blamed, remedy = failure
-            raise Verdict(check, named(curve, blamed).join(text), blamed, remedy)
+            raise _failed(failure[0], curve, *failure[1:])
     _within(curve, points, tolerance)
     if tolerance is None and not (scattered or in_the_field):
         _agreed(curve, points)
@@ -137,13 +118,7 @@ def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> N
     missed = [] if tolerance is None else over_tolerance(curve, points, tolerance)
     if missed:
         error, point = max(missed, key=lambda pair: pair[0])
-        raise Verdict(
-            "agreed",
-            f"an error of {error:.4g} at {named(curve, [point])} is over the tolerance,"
-            f" {tolerance:.4g}: check the references, or raise the degree or the tolerance",
-            [point],
-            "degree",
-        )
+        raise _failed("tolerance", curve, [point], error, tolerance)
 
 
 def _moved(curve: "Curve", points: "list[Point]") -> None:
@@ -152,13 +127,7 @@ def _moved(curve: "Curve", points: "list[Point]") -> None:
     for lane, name in enumerate(curve.inputs if points and not leaning else ()):
         error = sorted(point.error(lane) for point in points)[len(points) // 2]
         if curve.ranges[lane] < max(7 * error, curve.scatter[lane]):
-            raise Verdict(
-                "resolved",
-                f"'{name}' did not move beyond its noise from one point to another: check that"
-                " the sensor is connected, and that each reference was really applied"
-                + ", or leave that input out"
-                * (len(curve.inputs) > 1),
-            )
+            raise _failed("dead", curve, (), name)
 
 
 def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
@@ -177,13 +146,6 @@ def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
     return suspects
 
 
-def is_rail(value: float) -> bool:
-    """As 1023, 8388607 and -32768 are, and 65520, which is 4095 in 16 bits."""
-    count = int(value) + 1 if value > 0 else -int(value)
-    power = count >= 256 and not count & (count - 1)
-    return value == int(value) and (power or value in (32704, 32752, 65472, 65520))
-
-
 def _settled(curve: "Curve", points: "list[Point]") -> None:
     for point in points:
         # Slow noise tilts a run too, but its trend makes up little of its variance.
@@ -193,12 +155,7 @@ def _settled(curve: "Curve", points: "list[Point]") -> None:
             for at, name in enumerate(curve.outputs):
                 drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
                 if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
-                    raise Verdict(
-                        "settled",
-                        f"the reading was still moving at {named(curve, [point])}, by {drift:.3g}"
-                        f" in {name}: take that point again once it has settled",
-                        [point],
-                    )
+                    raise _failed("moving", curve, [point], drift, name)
 
 
 def _wander(point: "Point", lane: int) -> float:
@@ -220,12 +177,7 @@ def _resolved(curve: "Curve", points: "list[Point]") -> None:
                 and any(apart * curve.ranges[i] > 2 * limits[i] for i in lanes)
             ):
                 pair = [a, b] if a.number < b.number else [b, a]
-                raise Verdict(
-                    "resolved",
-                    f"the reading did not move between {named(curve, pair)}: check that each"
-                    " reference was applied, and that the sensor was not at its limit",
-                    pair,
-                )
+                raise _failed("same", curve, pair)
 
 
 def _probes(curve: "Curve") -> "list[Sequence[float]] | map[Sequence[float]]":
@@ -251,17 +203,9 @@ def _determined(curve: "Curve") -> None:
     if curve.at(low, where)[1] * weight <= 100:
         return
     place = ", ".join(f"{name} = {a + b:.4g}" for name, a, b in zip(curve.inputs, low, where))
-    text = f"the points do not determine the fit near {place}: add points there"
-    if len(low) == 1:
-        raise Verdict("determined", text + ", or lower the degree", (), "degree")
-    if curve.fields["recipe"] == "load-cell":
-        from calfit.derived.messages import ZERO_ALONE
-
-        raise Verdict("determined", text + ZERO_ALONE)
-    raise Verdict(
-        "determined",
-        text + ", or use fewer terms. Each input must vary on its own, as when each corner of a"
-        " platform is loaded, and a curve needs more references than its degree",
+    compensated = curve.fields["recipe"] == "load-cell"
+    raise _failed(
+        "gap" if len(low) == 1 else "climate" if compensated else "corner", curve, (), place
     )
 
 
@@ -283,7 +227,9 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
             beyond = abs(miss) - 4 * max(error, noise)
             failed = failed or beyond > (1 / 50 if point.count >= RUN else 1 / 20)
             if free > 1 / 4096:
-                failed = failed or beyond - 1 / 2000 > free / 10
+                # A reference may be 0.3 % of the span out, which leaving it out magnifies too.
+                limit = 1 / 20 if point.count >= RUN else 1 / 10
+                failed = failed or beyond - free**0.5 / 300 > free * limit
                 # One point that the others, agreeing closely among themselves, put far away.
                 scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
                 if complete and spare > 1 and beyond > free * (1 / 50 + scatter):
@@ -309,23 +255,10 @@ def _disagreement(
     span, name, spare = curve.spans[at], curve.outputs[at], curve.samples - curve.size
     if alone and spare > 1:
         miss, _, free, point = culprit
-        return Verdict(
-            "agreed",
-            f"{named(curve, [point])} disagrees with the others, which put its {name} at"
-            f" {point.y[at] + miss * span / (free or 1):.3g}: correct that reference, or take the"
-            " point again",
-            [point],
-        )
+        return _failed("odd", curve, [point], name, point.y[at] + miss * span / (free or 1))
     rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
     worst = [row[3] for row in rows[:3]]
-    return Verdict(
-        "agreed",
-        f"the points do not agree with the fit, which misses {name} by up to"
-        f" {max(abs(row[0]) for row in rows) * span:.3g}. Check {named(curve, worst)} for a wrong"
-        " reference; if the sensor is curved, raise the degree, with more points than terms",
-        worst,
-        "degree",
-    )
+    return _failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)
 
 
 def _monotonic(curve: "Curve", points: "list[Point]") -> None:
@@ -333,8 +266,10 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
     if len(curve.inputs) > 1 or not points or stepping or "prior" in curve.options:
         return
     ordered = sorted(points, key=lambda point: (point.x[0], point.number))
-    for at, name in enumerate(curve.outputs):
-        sign = 1 if ordered[-1].y[at] > ordered[0].y[at] else -1
+    ends = zip(curve.at(curve.low[:1])[0], curve.at(curve.high[:1])[0])
+    for at, (first, last) in enumerate(ends):
+        rise = ordered[-1].y[at] - ordered[0].y[at] if len(points) == curve.samples else 0
+        sign = 1 if (rise or last - first) > 0 else -1
         slack = curve.spans[at] / 200
         if any(sign * (a.y[at] - b.y[at]) > slack for a, b in zip(ordered, ordered[1:])):
             continue
@@ -344,10 +279,4 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
                 if sign * value > peak:
                     peak, place = sign * value, curve.low[0] + offsets[0]
                 elif sign * value < peak - slack:
-                    raise Verdict(
-                        "monotonic",
-                        f"the curve of {name} turns back near {curve.inputs[0]} = {place:.4g},"
-                        " though its points do not: lower the degree, or add points there",
-                        (),
-                        "degree",
-                    )
+                    raise _failed("turn", curve, (), curve.outputs[at], curve.inputs[0], place)

@@ -98,6 +98,11 @@ class Program:
         self._code[-8:] = last
         return True
 
+    def include(self, other: "Program") -> None:
+        """Go on with the operations of an unfinished program on the same memory."""
+        self._code.extend(other._code)
+        self._last = ""
+
     def unless(self, flag: int) -> "Program":
         """`with do.unless(flag):` holds operations that run only while that cell is zero."""
         self("skip", 0, flag)

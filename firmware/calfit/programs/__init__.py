@@ -1,5 +1,6 @@
 """Builds the heap-free programs. The code here runs once for each fit or model that is made."""
 
+import gc
 import sys
 
 if False:
@@ -20,3 +21,4 @@ def unload(in_use: "Collection[str]") -> None:
                 package, _, module = name.rpartition(".")
                 del sys.modules[name]
                 delattr(sys.modules[package], module)
+        gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap

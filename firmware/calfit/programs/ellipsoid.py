@@ -1,7 +1,6 @@
 """The programs of the ellipsoid recipe: drop glitches, skip a rest, and form the quadric's row."""
 
-from calfit.errors import CalibrationError
-from calfit.kernel import ONE, ZERO
+from calfit.kernel import FLAG, ONE, ZERO
 from calfit.programs.layout import LOOKAHEAD
 from calfit.programs.steps import Steps
 from calfit.refusals import RECIPE
@@ -9,6 +8,7 @@ from calfit.refusals import RECIPE
 if False:
     from collections.abc import Callable
 
+    from calfit.kernel.program import Program
     from calfit.programs.layout import State
     from calfit.programs.script import Script
 
@@ -28,8 +28,6 @@ class Quadric(Steps):
     def take(
         self, do: "Script", state: "State", x: range, y: range, accept: "Callable[[], None]"
     ) -> None:
-        if state.basis.fields["terms"] != TERMS:
-            raise CalibrationError("the file's terms are not those of an ellipsoid")
         do("load", x)
         if "screened" in state.basis.options:
             _screen(do, state, x)
@@ -50,9 +48,9 @@ class Quadric(Steps):
         accept()
         do("copy", state.last_kept, x)
 
-    def shape(self, do: "Script", row: range) -> None:
+    def shape(self, do: "Program", row: range) -> None:
         """From [1, x, y, z, x², y², ...] to [1, x, y, z, x² - z², y² - z², ..., x² + y² + z²]."""
-        z, squares, length, z_squared = row[3], row[4:6], row[-1], do.flag
+        z, squares, length, z_squared = row[3], row[4:6], row[-1], FLAG
         do("multiply", z_squared, z, z)
         do("copy", length, z_squared)
         do("add", length, length, squares)

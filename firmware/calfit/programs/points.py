@@ -4,61 +4,107 @@ Gaps and their limits are kept as squares.
 """
 
 from calfit.kernel import ONE, ZERO
-from calfit.programs.layout import CHUNK, LISTED, State
+from calfit.programs.layout import CHUNK, LISTED
 from calfit.programs.pooling import BEYOND, Pool
-from calfit.programs.predicting import variables_at
 from calfit.refusals import BAD_WEIGHT
 
 if False:
-    from collections.abc import Callable
-    from typing import Any
-
+    from calfit.kernel.program import Program
+    from calfit.programs.layout import State
     from calfit.programs.script import Script
 
+END = float(3 << 99)  # beyond any reading
 _RUN = 5  # readings in a row that show an input to have moved, where fewer are spikes
 _FIRST_LOOK = 8  # readings after which the inputs' noise is first measured
 
 
 class Points:
-    """`sums_of(state, weight)` gives a `fitting.Sums`. `row` is the reading being added: its
-    inputs, its references, and its weight if it has one.
+    """`row` is the reading being added: its inputs, its references, and its weight if it has one.
+    `count` is the cell that counts points.
     """
 
-    def __init__(self, do: "Script", state: State, sums_of: "Callable[[State, int], Any]") -> None:
-        basis = state.basis
-        self._state, self._sums_of = state, sums_of
-        self._inputs, self._columns = len(basis.inputs), len(state.record.low)
-        self.row = do.memory.take(len(state.anchor))
+    def __init__(self, do: "Script", state: "State", count: int) -> None:
+        take = do.memory.take
+        self._state, self._points = state, count
+        self._inputs, self._columns = len(state.centre), len(state.record.low)
+        self.row, self._work = take(len(state.anchor)), take(self._columns)
         self._pool = Pool(do, self._inputs, len(self.row))
-        self._ended, self._left, self._gap, self._limit, self._truth, self._age = do.memory.take(6)
-        self._work = do.memory.take(self._columns)
-        self.sums = self._sums(state)
-        self.open = State(basis, do.memory, listed=False)  # a copy, whose point a solve closes
+        self._ending, self._ended, self._left = take(3)
+        self._gap, self._limit, self._truth, self._age = take(4)
+        # The last point, and then the counts of spikes and of listed points, at the last freeze.
+        self._last = take(len(state.latest) + 2)
+        self.table = self._last, state.listed, state.table, state.initial
 
-    def add(self, do: "Script") -> None:
-        state, pool, ended, left = self._state, self._pool, self._ended, self._left
+    def add(
+        self, do: "Script", adding: "Program", copying: "Program", sample: range, weight: int
+    ) -> None:
+        """`adding` puts the cells of `sample` and `weight` in the sums, and `copying` freezes them.
+
+        A row of END freezes instead: it closes the last point, copies the sums, and puts all back
+        as it was, so that later readings can still join that point.
+        """
+        state, record, ended, ending = self._state, self._state.record, self._ended, self._ending
         x, y = self.row[: self._inputs], self.row[self._inputs : self._columns]
+        changing = range(state.cells.start, state.initial.start)
+        backup = do.memory.take(len(changing))
+        do("copy", range(ending, self._left + 1), ZERO)
+        do("copy", self._age, state.readings)
+        do("subtract", do.flag, x[0], do.number(END))
+        with do.unless(do.flag):
+            do("copy", ending, ONE)
+            do("copy", backup, changing)
+            do("copy", state.latest, ZERO)
+            do("min", ended, state.readings, ONE)
+        with do.unless(ending):
+            self._follow(do, x, y)
+        self._judge(do, x, y)
+        with do.unless(ending):
+            self._pool.add(do, state, self.row)
+            do("add", state.rows, state.rows, ONE)
+        with do.when(ended):
+            if len(x) > 1:
+                self._drop_stray(do)
+            with do.below(ZERO, state.latest[0]):
+                do("copy", sample, state.latest[1:])
+                if weight != ONE:
+                    do("copy", weight, state.latest[1 + len(sample)])
+                do.include(adding)
+                self._note_noise(do)
+                with do.unless(ending), do.below(state.listed, do.number(LISTED)):
+                    do.push(state.table, state.latest)
+                    do("add", state.listed, state.listed, ONE)
+        with do.when(ending):
+            do("max", do.flag, record.repeats[0], ONE)
+            do("divide", record.scatter, record.squares, do.flag)
+            do("sqrt", record.scatter, record.scatter)
+            do.include(copying)
+            do("copy", self._last, range(state.latest.start, state.listed + 1))
+            do("copy", changing, backup)
+
+    def _follow(self, do: "Script", x: range, y: range) -> None:
+        """Find whether this reading ends the point."""
+        state = self._state
         self._screen(do, x, y)
         with do.unless(state.rows):
             do("copy", state.initial, state.sums)
             do("copy", state.first, y)
             self._begin(do, x, y)
-        do("copy", range(ended, left + 1), ZERO)
-        do("copy", self._age, state.readings)
         do.distance(self._gap, y, state.reference, self._work)
         with do.below(ZERO, self._gap):
             self._follow_reference(do, y)
         if len(x) > 1:
-            with do.unless(ended):
+            with do.unless(self._ended):
                 self._follow_inputs(do, x)
 
-        due = self._truth
+    def _judge(self, do: "Script", x: range, y: range) -> None:
+        """Take in the waiting readings if they fill a chunk, and finish a point that has ended."""
+        state, pool, due, left = self._state, self._pool, self._truth, self._left
         do("step", due, state.fresh, do.number(CHUNK))
         if len(x) > 1:
             do("subtract", do.flag, state.rows, do.number(_FIRST_LOOK))
             with do.unless(do.flag):
-                do("copy", due, ONE)
-        do("max", due, due, ended)
+                do("min", due, state.readings, ONE)
+        do("max", due, due, self._ended)
         with do.when(due):
             with do.below(ONE, self._age):
                 pool.fence(do, state, left, self._age)
@@ -68,39 +114,11 @@ class Points:
                 if len(x) > 1:
                     with do.at_least(pool.count, do.number(_FIRST_LOOK)):
                         self._measure_noise(do)
-            with do.below(self._age, do.number(2)):
-                pool.lone(do, state)
-            with do.when(ended):
+            with do.when(self._ended):
+                with do.below(self._age, do.number(2)):
+                    pool.lone(do, state)
                 pool.finish(do, state, state.latest, left)
                 self._begin(do, x, y)
-        pool.add(do, state, self.row)
-        do("add", state.rows, state.rows, ONE)
-        with do.when(ended):
-            if len(x) > 1:
-                self._drop_stray(do)
-            self._count(do, state, self.sums)
-
-    def close(self, do: "Script") -> "Any":
-        """Close the last point in the copy, so that later readings can still join it in the fit.
-        Returns the copy's sums.
-        """
-        copy, pool = self.open, self._pool
-        do("copy", copy.cells, self._state.cells)
-        do("copy", copy.latest[0], ZERO)
-        with do.below(ZERO, copy.readings):
-            pool.fence(do, copy, ZERO, copy.readings)
-            pool.absorb(do, copy, ZERO)
-            pool.finish(do, copy, copy.latest, ZERO)
-        sums, record = self._sums(copy), copy.record
-        self._count(do, copy, sums)
-        do("max", do.flag, record.repeats[0], ONE)
-        do("divide", record.scatter, record.squares, do.flag)
-        do("sqrt", record.scatter, record.scatter)
-        return sums
-
-    def _sums(self, state: State) -> "Any":
-        weighted = len(self.row) > self._columns
-        return self._sums_of(state, state.latest[1 + self._columns] if weighted else ONE)
 
     def _screen(self, do: "Script", x: range, y: range) -> None:
         """Reject now what the sums would reject when the point has ended."""
@@ -110,7 +128,10 @@ class Points:
             do("max", do.flag, self.row[-1], ZERO)
             with do.unless(do.flag):
                 do("halt", BAD_WEIGHT)
-        variables_at(do, basis, x)
+        if len(basis.variables) > len(x):
+            from calfit.programs.predicting import variables_at
+
+            variables_at(do, basis, x)
         if basis.transform:
             from calfit.programs.functions import transform
 
@@ -148,7 +169,7 @@ class Points:
         went to and fro, and this one is 32 times as far off, look at all readings as one point.
         """
         state, gap, limit = self._state, self._gap, self._limit
-        do("add", limit, self.sums.count, do.number(3))
+        do("add", limit, self._points, do.number(3))
         do("multiply", limit, limit, do.number(8))
         do("step", state.scaled, state.rows, limit)  # the references are held, so they are exact
         do.distance(gap, y, state.first, self._work)
@@ -229,19 +250,12 @@ class Points:
             do("add", self._state.dropped, self._state.dropped, count)
             do("copy", count, ZERO)
 
-    def _count(self, do: "Script", state: State, sums: "Any") -> None:
-        """Add the latest point to the sums, to the pooled noise, and to the table."""
-        point, record, inputs = state.latest, state.record, self._inputs
+    def _note_noise(self, do: "Script") -> None:
+        """Add the latest point's to that of all points."""
+        point, record, inputs = self._state.latest, self._state.record, self._inputs
         variance, doubt, capped = point[-2 * inputs : -inputs], point[-inputs:], self._work[:inputs]
-        with do.below(ZERO, point[0]):
-            do("copy", sums.sample, point[1:])
-            sums.add(do)
-            do("subtract", self._limit, point[0], ONE)
-            do("add", record.repeats, record.repeats, self._limit)
-            do("add_product", record.squares, variance, self._limit)
-            do("min", capped, doubt, variance)
-            do("add", record.doubts, record.doubts, capped)
-            if state.table:
-                with do.below(state.listed, do.number(LISTED)):
-                    do.push(state.table, point)
-                    do("add", state.listed, state.listed, ONE)
+        do("subtract", self._limit, point[0], ONE)
+        do("add", record.repeats, record.repeats, self._limit)
+        do("add_product", record.squares, variance, self._limit)
+        do("min", capped, doubt, variance)
+        do("add", record.doubts, record.doubts, capped)

@@ -2,7 +2,7 @@
 
 from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
 from calfit.kernel.program import Memory, Program
-from calfit.programs.layout import Record
+from calfit.programs.layout import MARGIN, Record
 
 if False:
     from array import array
@@ -37,7 +37,7 @@ def build(basis: "Basis") -> "Blank":
     check("load", x)
     check("copy", above, x)
     if record.scatter:  # the range is that of the points' means, which readings scatter about
-        margin = memory.constant(4)
+        margin = memory.constant(MARGIN)
         check("add_product", above, record.scatter, margin)
         check("subtract_product", x, record.scatter, margin)
     check("step", above, above, record.low)

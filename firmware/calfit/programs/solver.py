@@ -1,11 +1,14 @@
-"""Gaussian elimination with partial pivoting."""
+"""Gaussian elimination with partial pivoting, and what a fit's sums must show before it."""
 
-from calfit.refusals import DEPENDENT, TOO_FEW_DIGITS
+from calfit.refusals import CONSTANT, DEPENDENT, TOO_FEW_DIGITS, TOO_FEW_REFERENCES, TOO_FEW_SAMPLES
 
 if False:
     from collections.abc import Sequence
+    from typing import Any
 
     from calfit.kernel.program import Program
+    from calfit.programs.layout import Record, State
+    from calfit.programs.steps import Steps
 
 # On a unit diagonal, a pivot of p leaves about 13.7 + log10(p) correct digits.
 _SMALLEST_PIVOT = 1 / (1 << 27)
@@ -70,3 +73,43 @@ def solve(
             do("subtract_product", column(side, 0)[:i], column(i, 0), value)
     for side, solution in enumerate(solutions, size):
         do("copy", solution, column(side, 0))
+
+
+def solve_fit(do: "Any", state: "State", steps: "Steps", frozen: "Record", filled: range) -> None:
+    """Check the frozen sums, and solve them. `filled` is the copy of the state's."""
+    basis = state.basis
+    do.flag = do.memory.take(1)[0]
+    if steps.referenced:
+        _check(do, state, frozen, filled)
+    steps.check(do, state, frozen)
+    size = len(basis.terms) + basis.intercept
+    needed = size * (size + len(basis.outputs)), len(frozen.sums) * bool(state.term_low)
+    scratch = do.memory.take(max(needed))
+    if state.term_low and not frozen.spreads:
+        from calfit.programs.forgetting import check
+
+        check(do, state, frozen, scratch)
+    upper = [frozen.row(at) for at in range(1 - basis.intercept, len(basis.terms) + 1)]
+    if frozen.penalties:
+        from calfit.programs.ridge import penalise
+
+        upper = penalise(do, state, frozen, upper)
+    solve(do, upper, frozen.coefficients, scratch=scratch)
+
+
+def _check(do: "Program", state: "State", frozen: "Record", filled: range) -> None:
+    """What any samples must show before they are solved for."""
+    basis = state.basis
+    size = len(basis.terms) + basis.intercept
+    do.require(frozen.samples, do.memory.constant(1 if frozen.penalties else size), TOO_FEW_SAMPLES)
+    unused = set(range(len(basis.inputs)))
+    unused -= {basis.variables[at][1] for term in basis.terms for at in term}
+    # An earlier calibration, or the zero that a lone term goes through, supplies a second point.
+    for column in range(len(frozen.low) if size > 1 and not frozen.spreads else 0):
+        if column not in unused:
+            do("subtract", do.flag, frozen.high[column], frozen.low[column])
+            with do.unless(do.flag):
+                do("halt", CONSTANT + column)
+    if filled:
+        with do.unless(filled[0]):
+            do("halt", TOO_FEW_REFERENCES)

@@ -3,6 +3,7 @@
 if False:
     from collections.abc import Callable
 
+    from calfit.kernel.program import Program
     from calfit.programs.layout import Record, State
     from calfit.programs.script import Script
 
@@ -20,7 +21,7 @@ class Steps:
         do("load", y, 1)
         accept()
 
-    def shape(self, do: "Script", row: range) -> None:
+    def shape(self, do: "Program", row: range) -> None:
         """Have the last word on the row, [1, terms, outputs], before it is added."""
 
     def check(self, do: "Script", state: "State", frozen: "Record") -> None:

@@ -33,6 +33,11 @@ def reopen(basis: "Basis", values: "array[float]") -> "tuple[Any, Basis, array[f
     sphere = basis.recipe == "ellipsoid"
     if ("points" if sphere else "screened") in basis.options:
         raise CalibrationError(MALFORMED)
+    if sphere:
+        from calfit.programs.ellipsoid import TERMS
+
+        if basis.fields["terms"] != TERMS:
+            raise CalibrationError("the file's terms are not those of an ellipsoid")
     if basis.recipe == "load-cell" and "points" not in basis.options:
         from calfit.derived.migrating import load_cell
 

@@ -57,9 +57,9 @@ class Adc(PointFit):
     ) -> None:
         if bits not in range(8, 33):
             raise CalibrationError("an ADC's readings have 8 to 32 bits")
+        self.settings = {"full_scale": (1 << bits) - 1}
         super().__init__(inputs, outputs, terms=self._terms(degree, bits), **options)
         expect(self.fields, (1,), "one column of counts and one reference")
-        self.memory.write(self.state.full_scale, (1 << bits) - 1)
 
     def explain(self, refusal: Refusal) -> str:
         if refusal.status == _TOO_WIDE:

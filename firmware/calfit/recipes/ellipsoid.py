@@ -49,8 +49,8 @@ class Ellipsoid(PointFit):
             raise CalibrationError("the radius must be a number above 0")
         if count(inputs) != 3:
             raise CalibrationError("the ellipsoid recipe takes three axes")
+        self.settings = {"radius": radius}
         super().__init__(inputs, "length squared", terms=TERMS, forget=forget, pool=False)
-        self.memory.write(self.state.radius, radius)
 
     @property
     def samples(self) -> int:
@@ -75,7 +75,8 @@ class Ellipsoid(PointFit):
         return Model(build(Basis(axes, axes, (None, True, terms), [], self.recipe)), scale)
 
     def solve(self, scale: float = 1, tolerance: float | None = None, force: bool = False) -> Model:
-        """No reading is at hand to hold a `tolerance` against: `judge` does that."""
+        if tolerance is not None:
+            raise CalibrationError("a tolerance needs every reading, and an ellipsoid keeps none")
         model = self.new_model(scale)
         self._solve_sphere(model, force)
         return model

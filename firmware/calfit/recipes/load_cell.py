@@ -47,10 +47,10 @@ class LoadCell(PointFit):
             raise CalibrationError("the band must be a number of degrees above 0")
         compensated = count(inputs) == 2
         terms = powers(degree) + "+x2+x1*x2" * compensated
+        if compensated and options.get("pool", True):
+            self.settings = {"band": (1 << 63, band)}  # counts end no point
         super().__init__(inputs, outputs, terms=terms, **options)
         expect(self.fields, (1, 2), "counts, or counts and temperature, and gives one weight")
-        if compensated and self.table:
-            self.memory.write(self.state.band, (1 << 63, band))  # counts end no point
 
     @staticmethod
     def parameters(model: "Model") -> "dict[str, Any]":

@@ -12,7 +12,7 @@ from calfit.derived.units import conversion
 from calfit.kernel.program import Memory
 from calfit.programs import gauging
 from calfit.programs.ellipsoid import END
-from calfit.programs.layout import LOOKAHEAD
+from calfit.programs.layout import LOOKAHEAD, MARGIN
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.logs.samples import Samples
 
@@ -40,6 +40,13 @@ class Cells:
             _read(memory, cells[:inputs]).tolist() for cells in (record.low, record.high)
         )
         self.ranges: list[tuple[float, float]] = list(zip(lows, highs, strict=True))
+
+    @property
+    def bounds(self) -> list[tuple[float, float]]:
+        """Within which `Model.in_range` holds."""
+        margins = (MARGIN * self.scatter).tolist() or [0] * len(self.ranges)
+        pairs = zip(self.ranges, margins, strict=True)
+        return [(low - margin, high + margin) for (low, high), margin in pairs]
 
     @property
     def conversion(self) -> Floats:
@@ -135,7 +142,7 @@ class PointFollower:
         """The row at which each point starts, and its cells."""
         points = list(self._points)
         if self._fit.samples > len(points):
-            latest = self._fit.table[3]
+            latest = self._fit.table[0][:-2]
             points.append((self._start, self._cells[latest.start : latest.stop]))
         starts, cells = zip(*points, strict=True)
         return np.array(starts), np.array(cells)

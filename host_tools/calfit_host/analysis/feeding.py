@@ -10,6 +10,7 @@ from calfit.recipes.load_cell import BAND
 from calfit_host.analysis import stepping
 from calfit_host.analysis.cells import PointFollower, SphereFollower
 from calfit_host.analysis.curve import Curve, blocks
+from calfit_host.analysis.glitches import off_the_ellipsoid
 from calfit_host.analysis.settings import Settings
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError
@@ -55,7 +56,7 @@ def _pooled(samples: Samples) -> dict[str, object]:
 def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | None]:
     """The rows to feed, in the order to feed them; and if they are to be pooled, their jitter."""
     if not settings.has_output:
-        return samples, None
+        return samples.without(off_the_ellipsoid(samples.x), "as off the ellipsoid"), None
     basis = settings.new_fit(samples.inputs, samples.outputs).basis
     defined = Curve.unsolved(basis).defined_at(samples.x, samples.y)
     if not defined.any():
@@ -77,7 +78,7 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
     if not (settings.forget or jitter) and (load_cell or jitter is None):
         samples = stepping.gathered(samples, (settings.band or BAND) if load_cell else None)
         jitter = stepping.jitter_of_steps(samples.y)
-    if jitter is None and not load_cell:
+    if not load_cell and (jitter is None or stepping.inputs_hurry(samples)):
         return samples, None
     try:
         empty_fit(settings, samples, jitter or 0)

@@ -10,6 +10,7 @@ from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 
 RUN = 5  # readings at one reference
+_HURRIED = 6  # readings at one place
 _FEW_LEVELS = 20
 _ROBUST_RUN = 20  # readings
 _LARGEST = 1e18  # that the library pools
@@ -35,6 +36,20 @@ def jitter_of_steps(y: Floats) -> float | None:
     lengths, ranges = _extents(y, _starts(gaps > jitter))
     held = lengths[(lengths >= RUN) & (ranges <= 2 * jitter)]
     return jitter if 2 * held.sum() > len(y) else None
+
+
+def inputs_hurry(samples: Samples) -> bool:
+    """Whether inputs move on under one reference, as between the corners of a platform, too soon
+    for the library to tell that from their noise.
+    """
+    x, changes = samples.x, _changes(samples.y)
+    far = 0.15 * np.ptp(x, axis=0)
+    moves = changes | (np.abs(np.diff(x, axis=0)) > far).any(axis=1)
+    if x.shape[1] == 1 or np.median(np.diff(_starts(moves), append=len(x))) > _HURRIED:
+        return False
+    runs = [run for run in np.split(x, _starts(changes)[1:]) if len(run) >= RUN]
+    spread = [(np.subtract(*np.quantile(run, [0.75, 0.25], axis=0)) > far).any() for run in runs]
+    return bool(runs) and bool(np.average(spread, weights=list(map(len, runs))) > 0.5)
 
 
 def _changes(y: Floats) -> Mask:

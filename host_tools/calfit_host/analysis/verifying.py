@@ -70,6 +70,8 @@ def _refit(model: Model, samples: Samples) -> Model:
         named = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
         noted = json.loads(model.notes["settings"])
         tolerance = noted.pop("tolerance", None)
+        if is_sphere(model) and "verdict" not in model.notes:
+            raise UserError("calfit 0.1.0 screened an ellipsoid in another way: use --tolerance T")
         if "points" not in basis.options and not is_sphere(model):
             if basis.recipe == "load-cell" and "no_pool" not in noted:
                 raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")

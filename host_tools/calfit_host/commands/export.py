@@ -50,7 +50,8 @@ def _exported(model: Model, args: argparse.Namespace) -> str:
     from calfit_host.output import code
     from calfit_host.output.summary import as_json
 
-    curve, ranges = Curve.of(model), Cells(model).ranges
+    curve, cells = Curve.of(model), Cells(model)
+    ranges, bounds = cells.ranges, cells.bounds
     kind = args.format or _FORMATS.get(Path(args.output or "").suffix.lower(), "c")
     if kind == "json":
         content = {"generator": code.MARK, **as_json(assess_model(model)), "shifted": curve.plain()}
@@ -61,8 +62,8 @@ def _exported(model: Model, args: argparse.Namespace) -> str:
         remedy = "the header uses double" if kind == "c" else "pass whole readings as int"
         print(f"calfit: float32 may err by {error:.0e} of the span here: {remedy}", file=sys.stderr)
     if kind == "c":
-        return code.c_header(curve, ranges, _c_name(args), args.double or needs_double)
-    return code.python_module(curve, ranges)
+        return code.c_header(curve, ranges, bounds, _c_name(args), args.double or needs_double)
+    return code.python_module(curve, ranges, bounds)
 
 
 def _c_name(args: argparse.Namespace) -> str:

@@ -36,14 +36,15 @@ class _Dialect:
         return f" {'+' if whole < 0 else '-'} {abs(whole)}{self.plus(whole - origin)}"
 
 
-def c_header(curve: Curve, ranges: Ranges, name: str, double: bool) -> str:
+def c_header(curve: Curve, ranges: Ranges, bounds: Ranges, name: str, double: bool) -> str:
+    """`bounds` are the ranges with their margin for scatter."""
     real = "double" if double else "float"
     dialect = _Dialect(f"const {real} ", "" if double else "f")
     x, y = f"const {real} x[{len(ranges)}]", f"{real} y[{len(curve.basis.outputs)}]"
     inputs = [f"x[{at}]" for at in range(len(ranges))]
     within = (
         f"{value} >= {dialect.number(low)} && {value} <= {dialect.number(high)}"
-        for value, (low, high) in zip(inputs, ranges, strict=True)
+        for value, (low, high) in zip(inputs, bounds, strict=True)
     )
     statements = [*_variables(curve, ranges, inputs, dialect)]
     statements += [
@@ -65,7 +66,7 @@ def c_header(curve: Curve, ranges: Ranges, name: str, double: bool) -> str:
     return "\n".join(lines)
 
 
-def python_module(curve: Curve, ranges: Ranges) -> str:
+def python_module(curve: Curve, ranges: Ranges, bounds: Ranges) -> str:
     """Its functions take and give what `Model.predict` and `Model.in_range` do."""
     dialect = _Dialect("", whole_origins=True)
     inputs = ["x"] if len(ranges) == 1 else [f"x[{at}]" for at in range(len(ranges))]
@@ -77,7 +78,7 @@ def python_module(curve: Curve, ranges: Ranges) -> str:
     functions = [function for function in ("exp", "log") if f"{function}(" in body]
     within = (
         f"{_exact(low)} <= {value} <= {_exact(high)}"
-        for value, (low, high) in zip(inputs, ranges, strict=True)
+        for value, (low, high) in zip(inputs, bounds, strict=True)
     )
     lines = [
         *(f"# {line}" for line in _legend(curve, ranges)),

@@ -1,0 +1,110 @@
+"""The words of the verdict: the points at fault, the likely cause and the next step."""
+
+if False:
+    from collections.abc import Sequence
+
+    from calfit.derived.gauge import Curve, Point
+
+ZERO_ALONE = (
+    ". Span against temperature needs two weights at each of two temperatures; to compensate the"
+    " zero alone, leave out the recipe, which fits both inputs as straight lines"
+)
+_UNDETERMINED = "the points do not determine the fit near {1}: add points there"
+
+# For each finding: the check that it fails, its remedy, and its text, in which {0} names points.
+FINDINGS = {
+    "dead": (
+        "resolved",
+        "",
+        "'{1}' did not move beyond its noise from one point to another: check that the sensor is"
+        " connected and that each reference was really applied, or leave out an input that is idle",
+    ),
+    "same": (
+        "resolved",
+        "",
+        "the reading did not move between {0}: check that each reference was applied, and that the"
+        " sensor was not at its limit",
+    ),
+    "clipped": (
+        "unclipped",
+        "",
+        "the reading is clipped at {0}, and the rest cannot be fitted alone: add references within"
+        " the sensor's range, or lower its gain",
+    ),
+    "moving": (
+        "settled",
+        "",
+        "the reading was still moving at {0}, by {1:.3g} in {2}: take that point again once it has"
+        " settled",
+    ),
+    "gap": ("determined", "degree", _UNDETERMINED + ", or lower the degree"),
+    "climate": ("determined", "", _UNDETERMINED + ZERO_ALONE),
+    "corner": (
+        "determined",
+        "",
+        _UNDETERMINED + ", or use fewer terms. Each input must vary on its own, as when each corner"
+        " of a platform is loaded, and a curve needs more references than its degree",
+    ),
+    "tolerance": (
+        "agreed",
+        "degree",
+        "an error of {1:.4g} at {0} is over the tolerance, {2:.4g}: check the references, or raise"
+        " the degree or the tolerance",
+    ),
+    "odd": (
+        "agreed",
+        "",
+        "{0} disagrees with the others, which put its {1} at {2:.3g}: correct that reference, or"
+        " take the point again",
+    ),
+    "misfit": (
+        "agreed",
+        "degree",
+        "the points do not agree with the fit, which misses {1} by up to {2:.3g}. Check {0} for a"
+        " wrong reference; if the sensor is curved, raise the degree, with more points than terms",
+    ),
+    "unlisted": (
+        "agreed",
+        "degree",
+        "the fit misses its samples by over a tenth of their deviation, and they are too many to"
+        " tell which is wrong: check for spikes, raise the degree, or hold each reference for"
+        " several readings",
+    ),
+    "bend": (
+        "agreed",
+        "degree",
+        "the fit misses a bend, by {1:.3g} in {2} near {0}: check that reference, or raise the"
+        " degree",
+    ),
+    "turn": (
+        "monotonic",
+        "degree",
+        "the curve of {1} turns back near {2} = {3:.4g}, though its points do not: lower the"
+        " degree, or add points there",
+    ),
+    "wild": (
+        "explained",
+        "robust",
+        "a few wild samples decide the fit, at {0}: correct them, or leave them out",
+    ),
+    "unrelated": (
+        "explained",
+        "",
+        "{1} does not depend on {2} in these samples: check the sensor, and which columns were"
+        " chosen",
+    ),
+}
+
+
+def named(curve: "Curve", points: "Sequence[Point]") -> str:
+    """As in `point 3 (grams = 200) and point 4 (grams = 500)`."""
+    parts = []
+    for point in points[:3]:
+        values = ", ".join(f"{value:.6g}" for value in point.y)
+        parts.append(
+            f"point {point.number} ({', '.join(curve.outputs)} = {values})"
+            if values
+            else f"reading {point.number}"
+        )
+    parts += [f"{len(points) - 3} more"] * (len(points) > 3)
+    return " and ".join(filter(None, (", ".join(parts[:-1]), "".join(parts[-1:]))))
