@@ -149,7 +149,7 @@ def test_an_ellipsoid_is_sent_to_its_own_script():
 
 
 def test_a_forgotten_weight_and_a_mistyped_one_are_not_saved(relay, monkeypatch):
-    monkeypatch.setattr(sensor, "SETTLE_S", 0)
+    monkeypatch.setattr(sensor, "SETTLE_S", 5)  # a noiseless sensor is watched for 4 seconds
     steps = [(0, 0), (0, 100), (1000, 100), (2000, 2000), (5000, 500)]
     outcome = session("--sensor", "driver:read", port=relay.port, typed=Operator(relay, steps))
     assert "is that of another reference" in outcome.out

@@ -94,3 +94,13 @@ def test_a_refused_session_passes_when_resumed_with_a_higher_degree():
     expected = np.polyfit(np.ravel(x), np.ravel(y), 2)[::-1]
     assert resumed.result.coefficients()[0] == pytest.approx(expected, rel=1e-6)
     assert "PASS, bit for bit" in calfit("verify", "sensor", "a.log", "--port", "sim").output
+
+
+def test_a_probe_that_holds_each_value_for_two_seconds_is_not_taken_early(clock):
+    def read():
+        return round(HOT + (COLD - HOT) * math.exp(-(clock.ms // 2000 * 2 + 2) / 10), 1)
+
+    thermometer = steady.Sensor(read)
+    while thermometer.watch([[COLD]]) != steady.STEADY:
+        assert clock.monotonic() < 150
+    assert thermometer.level() == pytest.approx([HOT], abs=0.1)

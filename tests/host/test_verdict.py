@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from calfit import Model
+from calfit.recipes.ellipsoid import Ellipsoid
 from support.commands import calfit
 
 GRAMS = np.array([0, 100, 200, 500, 1000])
@@ -181,3 +182,47 @@ def test_an_ellipsoid_takes_columns_that_are_numbered_from_zero(write_log, noise
     model = saved(log, "-x", "x0,x1,x2", "--recipe", "ellipsoid", "--radius", 1)
     corrected = [model.predict(row.tolist()) for row in gains * np.eye(3) + offset]
     np.testing.assert_allclose(corrected, np.eye(3), atol=0.002)
+
+
+@pytest.mark.parametrize("options", ["--forget 0.999", "--ridge 0.001", "--no-pool"])
+@pytest.mark.parametrize(
+    ("applied", "typed"), [([0] * 5, GRAMS), (GRAMS, [0, 100, 200, 600, 1000])], ids=str
+)
+def test_rows_that_are_not_pooled_are_judged_too(stepped, options, applied, typed):
+    assert "not saved" in refused(stepped(counts(applied), typed), *options.split())
+
+
+def test_an_end_reference_that_the_fit_almost_absorbs_is_refused(stepped):
+    assert "do not agree" in refused(stepped(counts([0, 100, 500]), [0, 100, 560]))
+
+
+def test_one_of_two_points_on_a_rail_is_refused(write_log):
+    log = write_log(raw=[1000, 65535], grams=[0, 1000])
+    assert "clipped at point 2" in refused(log, "--recipe", "load-cell", "--missing", "none")
+
+
+def test_a_floating_input_is_not_fitted_to_a_ramp(write_log, noise):
+    floating = np.convolve(noise(0, 1, 700), 0.98 ** np.arange(300), "valid")
+    assert "not saved" in refused(write_log(x=floating, y=np.linspace(20, 30, len(floating))))
+
+
+@pytest.mark.parametrize("readings", [1, 5])
+def test_a_platform_with_few_readings_at_each_corner_is_saved(write_log, noise, readings):
+    gains = np.array([400, 410, 390, 405])
+    shares = np.vstack([np.zeros(4), 0.8 * np.eye(4) + 0.05, [0.25] * 4, [0.5] * 4])
+    loads = np.repeat(1000 * shares, readings, axis=0)
+    cells = 1000 + gains * loads + noise(0, 20, loads.shape)
+    log = write_log(**dict(zip("abcd", cells.T, strict=True)), g=loads.sum(axis=1).round())
+    model = saved(log, "-x", "a,b,c,d", "-y", "g")
+    assert model.coefficients()[0][1:] == pytest.approx(1 / gains, rel=0.01)
+
+
+@pytest.mark.parametrize("start", [0, 48, 95])
+@pytest.mark.parametrize("glitch", [(256, 0, 0), (0, 0, -200)])
+def test_glitches_among_an_ellipsoids_readings_do_not_move_it(write_log, noise, start, glitch):
+    directions, offset = noise(0, 1, (100, 3)), [120, -80, 200]
+    x = 300 * directions / np.linalg.norm(directions, axis=1, keepdims=True) + offset
+    x += noise(0, 1, x.shape)
+    x[start : start + 5] += glitch
+    model = saved(write_log(**dict(zip("xyz", x.T, strict=True))), "--recipe", "ellipsoid")
+    assert Ellipsoid.parameters(model)["offset"] == pytest.approx(offset, abs=1.5)

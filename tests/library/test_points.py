@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from calfit import CalibrationError, Fit, Model, PointFit
+from calfit.recipes.load_cell import LoadCell
 from support import targets
 from support.fitting import fed
 
@@ -162,3 +163,28 @@ def test_a_board_gives_the_hosts_verdict_in_the_same_words(target):
     assert "between point 3 (grams = 200) and point 4 (grams = 500)" in forgotten
     assert "'raw' did not move beyond its noise" in dead
     assert sound == "passed"
+
+
+def test_a_solve_that_is_not_judged_takes_the_verdict_off_the_model(rng):
+    fit = pooled(runs(rng))
+    model = fit.solve()
+    assert model.notes["verdict"] == "passed"
+    fit.solve_into(model)
+    assert "verdict" not in model.notes
+
+
+def test_a_tolerance_is_refused_where_the_points_are_not_kept(rng):
+    fit = pooled(runs(rng), fit=PointFit(pool=False))
+    with pytest.raises(CalibrationError, match="a tolerance needs every point"):
+        fit.solve(tolerance=5)
+
+
+def test_a_coarse_thermometer_that_stands_still_is_not_taken_for_clipped():
+    for seed in range(20):
+        rng, cell = np.random.default_rng(seed), LoadCell(2)
+        for degrees in (10, 35):
+            for grams in (0, 200, 500, 1000):
+                counts = 8000 + 30 * degrees + (420 + degrees) * grams + rng.normal(0, 20, 15)
+                felt = np.rint(16 * rng.normal(degrees, 0.05, 15)) / 16
+                cell.add_many(np.c_[counts, felt].ravel().tolist(), [grams] * 15)
+        assert cell.solve().predict((8300 + 430 * 1000, 10)) == pytest.approx(1000, abs=1)
