@@ -226,3 +226,15 @@ def test_glitches_among_an_ellipsoids_readings_do_not_move_it(write_log, noise, 
     x[start : start + 5] += glitch
     model = saved(write_log(**dict(zip("xyz", x.T, strict=True))), "--recipe", "ellipsoid")
     assert Ellipsoid.parameters(model)["offset"] == pytest.approx(offset, abs=1.5)
+
+
+def test_auto_does_not_bend_to_a_wrong_reference(stepped):
+    log = stepped(counts(GRAMS), [0, 100, 200, 500, 1100])
+    assert "point 5 (grams = 1100) disagrees" in refused(log, "--auto")
+
+
+def test_verify_leaves_out_the_clipped_point_that_the_fit_did(write_log, noise):
+    grams = np.repeat(GRAMS, READINGS)
+    log = write_log(raw=np.minimum(100 + 5 * grams + noise(0, 2, 100).round(), 4095), grams=grams)
+    assert "point 5" in saved(log, "--tolerance", 1).notes["dropped"]
+    assert "0 of 4 points over 1" in calfit("verify", "out.cal", log, "--tolerance", 1).output

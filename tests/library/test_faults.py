@@ -90,3 +90,26 @@ def test_five_glitches_in_a_row_do_not_move_an_ellipsoid(glitch, at):
     found = offset_of(np.insert(readings, at, wild, axis=0))
     np.testing.assert_allclose(found, OFFSET, atol=1)
     np.testing.assert_allclose(found, offset_of(readings), atol=0.5)  # 0.1 % of the radius
+
+
+@pytest.mark.parametrize("frozen", [0, 1], ids=["sensor", "reference"])
+def test_a_fault_during_a_smooth_movement_leaves_the_model_within_a_hundredth(frozen):
+    grams = 250 + 250 * np.sin(np.arange(1500) / 64)
+    rows = np.c_[1000 + 4 * grams + np.random.default_rng(0).normal(0, 4, 1500), grams]
+    rows[1000:, frozen] = rows[999, frozen]
+    fit = Fit(forget=0.99)
+    model = fit.new_model()
+    for at, row in enumerate(rows.tolist()):
+        fit.add(*row)
+        with suppress(CalibrationError):
+            fit.solve_into(model)
+        if at >= 1000:
+            assert [model.predict(1000), model.predict(3000)] == pytest.approx([0, 500], abs=5)
+
+
+def test_an_ellipsoid_of_few_readings_that_spread_widely_is_refused():
+    rng, fit = np.random.default_rng(0), Ellipsoid()
+    for direction in rng.normal(size=(60, 3)):
+        fit.add((direction / np.linalg.norm(direction) * rng.normal(300, 20)).tolist())
+    with pytest.raises(CalibrationError, match="too much for so few readings"):
+        fit.solve()

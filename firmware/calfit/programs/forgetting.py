@@ -17,7 +17,7 @@ _ROUNDING = 1 / (1 << 40)
 
 def check(do: "Script", state: "State", frozen: "Record", scratch: range) -> None:
     """Noise that is fitted as signal moves the curve by about the share of the output's variance
-    that the fit leaves unexplained. So that share may rise to twice its usual level and 0.3 %
+    that the fit leaves unexplained. So that share may rise to twice its usual level and 0.07 %
     more, where both count for more as a term's own variance shrinks from the most it has had.
     """
     basis, take = state.basis, do.memory.take
@@ -60,8 +60,8 @@ def check(do: "Script", state: "State", frozen: "Record", scratch: range) -> Non
         with do.when(limit):
             do("divide", doubt, doubt, do.number(2))
             do("max", doubt, doubt, doubts[0])
-        do("multiply", limit, limit, do.number(7 / 1024))
-        do("add", limit, limit, do.number(3 / 1024))
+        do("multiply", limit, limit, do.number(37 / 4096))
+        do("add", limit, limit, do.number(3 / 4096))
         do("add_product", limit, usual, do.number(2))
         with do.below(limit, doubt):
             do.require(limit, doubts[0], MISFIT)

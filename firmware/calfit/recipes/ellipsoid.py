@@ -26,6 +26,7 @@ if False:
 _LEAST_SAMPLES = 18  # two for each coefficient, so that the checks below have spare ones
 LEAST_COVERAGE = 0.25
 _MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
+_STEADIED = 250 * 250  # readings for a spread of 1, since its error falls by their root
 _MOST_DOUBT = 0.1  # the standard error of an entry of A
 _TURN = (
     "turn the board slowly through all directions and diagonals, upside down too, away from iron"
@@ -216,6 +217,9 @@ def _shape(quadric: Snapshot, radius: Double) -> tuple[Double, str, str]:
     spread = statistics.exact_rmse(0) / (radius * radius * 2)
     if text := too_spread(float(spread)):
         return spread, "agreed", text
+    if spread * spread * _STEADIED > statistics.samples:
+        text = f"the lengths spread by {100 * float(spread):.0f} %, too much for so few readings"
+        return spread, "determined", text + ": some may be glitches. Go on, or start again"
     if any(error is None or error > _MOST_DOUBT for error in statistics.standard_errors()[0][4:]):
         text = "too few directions were covered to tell the shape: tilt the board to the diagonals"
         return spread, "determined", text + " between its axes too"

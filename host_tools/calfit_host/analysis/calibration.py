@@ -1,6 +1,7 @@
 """From samples and settings to a model: screen the rows, choose, then solve."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -66,17 +67,34 @@ def calibrate(samples: Samples, settings: Settings, tolerance: float | None = No
         return _solve(empty_fit(chosen, rows, jitter), rows, chosen, tolerance)
 
     calibration = solved(choice.chosen.settings if choice else replace(simplest, auto=False))
-    if choice and settings.auto and calibration.verdict.remedy == "degree":
-        for candidate in choice.candidates:
-            if not candidate.settings.ridge and candidate is not choice.chosen:
-                with suppress(CalibrationError):
-                    if not (other := solved(candidate.settings)).verdict.check:
-                        calibration, choice = other, replace(choice, passed=candidate)
-                        break
+    if choice and settings.auto:
+        calibration, choice = _reconsidered(calibration, choice, solved)
     if not settings.prior:  # so that `calfit verify` can do the same again
         noted = settings.given() | ({"tolerance": tolerance} if choice and tolerance else {})
         calibration.model.notes["settings"] = json.dumps(noted, separators=(",", ":"))
     return replace(calibration, choice=choice, outliers=outliers)
+
+
+def _reconsidered(
+    calibration: Calibration, choice: Choice, solved: Callable[[Settings], Calibration]
+) -> tuple[Calibration, Choice | None]:
+    """The verdict overrules --auto: another degree may pass where the chosen one fails, and a lower
+    one may show up a wrong reference that the chosen one bends to.
+    """
+    verdict, degree = calibration.verdict, choice.chosen.settings.degree or 1
+    for candidate in choice.candidates:
+        if candidate.settings.ridge or candidate is choice.chosen:
+            continue
+        lower = (candidate.settings.degree or 1) < degree
+        with suppress(CalibrationError):
+            if verdict.remedy == "degree":
+                if not (other := solved(candidate.settings)).verdict.check:
+                    return other, replace(choice, passed=candidate)
+            elif lower and not verdict.check and calibration.fed.cells is not None:
+                other = solved(candidate.settings)
+                if other.verdict.check == "agreed" and not other.verdict.remedy:
+                    return other, None
+    return calibration, choice
 
 
 def least_squares(samples: Samples, settings: Settings) -> Model:

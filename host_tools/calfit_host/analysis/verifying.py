@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from calfit import CalibrationError, Fit, Model, PointFit
+from calfit.derived.findings import named
 from calfit.derived.verdict import over_tolerance
 from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.cells import Cells, gauged, share_origins
@@ -45,6 +46,8 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
         rows, jitter = prepared(settings, replace(samples, guessed=False))
         if jitter is not None:
             fed = feed(empty_fit(settings, rows, jitter), rows)
+    if "dropped" in model.notes:
+        fed = _without_dropped(model, fed)
     points = fed.points
     errors = errors_of(model, points).max(axis=1)
     suspects = points_at(fed, points, np.flatnonzero(~(errors <= tolerance)))
@@ -59,6 +62,18 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
     return not over, "\n".join([*lines, *points.notes])
 
 
+def _without_dropped(model: Model, fed: Fed) -> Fed:
+    """If this is the log whose clipped points the calibration left out, so must its check."""
+    curve, points = gauged(model), fed.points
+    clipped = np.zeros(len(points), dtype=bool)
+    beyond = np.flatnonzero([not model.in_range(x) for x in points.x.tolist()])
+    for point in points_at(fed, points, beyond):
+        if named(curve, [point]) in model.notes["dropped"]:
+            clipped |= (points.x == point.x).all(axis=1)
+    cells = None if fed.cells is None else fed.cells[~clipped]
+    return Fed(fed.rows, points.without(clipped, "as clipped"), cells)
+
+
 def is_sphere(model: Model) -> bool:
     return model.basis.recipe == "ellipsoid"
 
@@ -67,7 +82,7 @@ def _refit(model: Model, samples: Samples) -> Model:
     """A plain log records no settings, so take them from the calibration."""
     basis = model.basis
     if "settings" in model.notes:  # `calfit fit` made it
-        named = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
+        renamed = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
         noted = json.loads(model.notes["settings"])
         tolerance = noted.pop("tolerance", None)
         if is_sphere(model) and "verdict" not in model.notes:
@@ -76,7 +91,7 @@ def _refit(model: Model, samples: Samples) -> Model:
             if basis.recipe == "load-cell" and "no_pool" not in noted:
                 raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")
             noted["no_pool"] = True
-        return calibrate(named, Settings(**noted), tolerance).model
+        return calibrate(renamed, Settings(**noted), tolerance).model
     if basis.recipe or {"ridge", "forgetting"} & set(basis.options):
         raise UserError("this calibration does not record all its settings: use --tolerance T")
     inputs, weighted = len(basis.inputs), "weighted" in basis.options
