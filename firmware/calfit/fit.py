@@ -66,12 +66,17 @@ class Fit:
 
     def _build(self, basis: "Basis") -> "tuple[Memory, State]":
         """For a new fit or a loaded one."""
+        from calfit.programs import collect_often
         from calfit.programs.fitting import Programs
 
+        restore = collect_often() if self.steps or "points" in basis.options else None
         try:
             built = Programs(basis, self.steps, self._reject, self._refuse)
         except OverflowError:
             raise CalibrationError("too many inputs and terms to pool: use fewer, or a Fit")
+        finally:
+            if restore:
+                restore()
         self.code, self.table = built.code, built.table
         self._add, self._add_rows = built.add, built.add_rows
         if type(self).add is Fit.add:  # or else a subclass has its own
@@ -217,9 +222,8 @@ class Fit:
             cls = cls if issubclass(cls, kind) and cls.recipe == basis.recipe else kind
         fit = object.__new__(cls)
         memory, state = fit._build(basis)
-        if data[6] > 1:
-            values.extend(array("d", bytes(8 * max(len(state.cells) - len(values), 0))))
-        fill(memory.cells, state.cells, values)
+        # Format 2 leaves out the zeros at the end.
+        fill(memory.cells, state.cells[: len(values)] if data[6] > 1 else state.cells, values)
         unload(in_use)
         return fit
 

@@ -18,11 +18,11 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes
     text = "\n".join(lines).encode()
     if len(text) >> 16:
         raise CalibrationError("names and notes may take 64 KB in all")
-    data = MAGIC + bytes((version, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
-    if kind == "Fit" and version > 1:  # an empty fit is mostly its empty table
+    head = MAGIC + bytes((version, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
+    # An empty fit is mostly its empty table.
+    if kind == "Fit" and version > 1 and not any(values[-8:]):
         values = values[: (len(values.rstrip(b"\0")) + 7) // 8 * 8]
-    data += values
-    return bytes(data + crc32(data).to_bytes(4, "little"))
+    return b"".join((head, values, crc32(values, crc32(head)).to_bytes(4, "little")))
 
 
 def write(path: str, data: bytes) -> None:

@@ -27,7 +27,7 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
 
     if data[:6] != MAGIC:
         raise CalibrationError("not a calfit file")
-    if len(data) < 14 or crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
+    if len(data) < 14 or crc32(memoryview(data)[:-4]) != int.from_bytes(data[-4:], "little"):
         raise CalibrationError("the calfit file is damaged")
     if data[6] not in (1, 2):
         raise CalibrationError(_NEWER)

@@ -4,19 +4,26 @@ import pytest
 
 from support import targets
 
+# Each runs on a fresh board, and prints this many lines.
+PARTS = {"load_cell": 1, "ellipsoid": 1, "adcs": 2, "thermistor": 1, "affine": 1, "options": 6}
+
 
 @pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO))
-def test_the_hot_calls_take_no_heap(target):
-    assert targets.run(target, "no_heap.py").split() == [str(2**30 + 2), "clean", "clean"]
+@pytest.mark.parametrize(
+    ("part", "printed"), [("plain", f"{2**30 + 2} clean clean"), ("pooled", ""), ("screened", "")]
+)
+def test_the_hot_calls_take_no_heap(target, part, printed):
+    script = (targets.SCRIPTS / "no_heap.py").read_text() + f"{part}()\nprint('done')\n"
+    assert targets.run(target, script).split() == [*printed.split(), "done"]
 
 
 @pytest.mark.parametrize("target", targets.slow_on([*targets.NATIVE, "unix-plain"], *targets.PICO))
-@pytest.mark.parametrize("part", ["pooling_recipes", "other_recipes", "options"])
+@pytest.mark.parametrize("part", PARTS)
 def test_every_recipe_equals_cpython_bit_for_bit(target, part):
     script = (targets.SCRIPTS / "recipes.py").read_text() + f"{part}()\n"
     found = targets.run(target, script)
     assert found == targets.run("cpython-plain", script)
-    assert len(found.splitlines()) >= 2
+    assert len(found.splitlines()) == PARTS[part]
     if part == "options":
         assert found.split()[-1] == str(2**24 + 3)
 
@@ -89,3 +96,21 @@ except ValueError as error:
     sys.print_exception(error)
 """
     assert "CalibrationError: the input 'raw' is constant" in targets.run("unix-viper", script)
+
+
+@pytest.mark.slow
+def test_a_load_cell_is_calibrated_and_saved_with_90_kb_of_heap():
+    script = """
+import gc
+gc.collect()
+ballast = bytearray(gc.mem_free() - 90 * 1024)
+from calfit.recipes.load_cell import LoadCell
+cell = LoadCell()
+for grams in (0, 100, 500):
+    for at in range(30):
+        cell.add(8000 + 420 * grams + at * 7 % 23, grams)
+model = cell.solve()
+model.save("scale.cal")
+print(round(model.predict(8011 + 420 * 300)))
+"""
+    assert targets.run("pico-rp2040", script) == "300\n"

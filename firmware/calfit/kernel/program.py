@@ -1,40 +1,67 @@
 """Builds the programs that a back end runs, and chooses that back end."""
 
-import gc
 import sys
 
 from calfit import kernel
-from calfit.kernel import FLAG, array
+from calfit.kernel import FLAG, ONE, array
 
 if False:
     from collections.abc import Callable
     from typing import Any
 
 
+def zeros(count: int, typecode: str = "d") -> "array[Any]":
+    """Unlike an array made from bytes, this needs no second block of its size."""
+    return array(typecode, memoryview(bytes(count)))
+
+
 class Memory:
-    """An `array('d')` that is handed out as ranges of cell numbers."""
+    """An `array('d')` that is handed out as ranges of cell numbers.
+
+    A board's heap seldom has room to move a large array, so `cells` is made only when it is
+    first wanted, which is best after all have been taken.
+    """
 
     def __init__(self, cells: "array[float] | None" = None) -> None:
-        self.cells = cells or array("d", (0, 1, 0))
-        self.used = 3
+        self._cells, self.used = cells, 3
+        self._presets: dict[int, Any] = {ONE: 1.0} if cells is None else {}
         self.numbers: dict[float, int] = {}  # constants that programs share
+
+    @property
+    def cells(self) -> "array[float]":
+        if self._cells is None:
+            self._cells = zeros(self.used)
+        cells = self._cells
+        if self.used > len(cells):
+            cells.extend(zeros(self.used - len(cells)))
+        if self._presets:
+            presets, self._presets = self._presets, {}
+            for cell, value in presets.items():
+                if isinstance(value, float):
+                    cells[cell] = value
+                elif isinstance(value, tuple):
+                    do = Program(self)
+                    do("load", cell)
+                    do("load", FLAG, 1)
+                    do("divide", cell, cell, FLAG)
+                    do.bind()(*value)
+                else:  # which a board's floats may not hold
+                    self.write(cell, value)
+        return cells
 
     def take(self, count: int) -> range:
         self.used += count
         if self.used > 8192:  # an instruction holds byte offsets in 16 bits
             raise OverflowError("a program has too many cells")
-        if self.used > len(self.cells):
-            # Moving a large array needs as much again in one piece, so do that seldom, and early.
-            if self.used > 1024 and sys.implementation.name == "micropython":
-                gc.collect()
-            spare = self.used + self.used // 64 - len(self.cells)
-            self.cells.extend(array("d", bytes(8 * spare)))
         return range(self.used - count, self.used)
 
-    def constant(self, value: "Any") -> int:
-        cell = self.take(1)[0]
-        self.write(cell, value)
+    def preset(self, cell: int, value: "Any") -> int:
+        """To a number, or to the quotient of a pair of ints."""
+        self._presets[cell] = value
         return cell
+
+    def constant(self, value: "Any") -> int:
+        return self.preset(self.take(1)[0], value)
 
     def write(self, cells: int | range, values: "Any") -> None:
         do = Program(self)
@@ -43,7 +70,7 @@ class Memory:
             raise ValueError("expected finite numbers, and the right count of them")
 
     def read(self, cells: range, typecode: str = "d") -> "array[Any]":
-        values = array(typecode, (0 for _ in cells))
+        values = zeros(len(cells), typecode)
         do = Program(self)
         do("store", cells)
         do.bind()(values, None)

@@ -4,7 +4,7 @@ import gc
 import sys
 
 if False:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
 
 _BUILDERS = "programs terms storage kernel.program kernel.rp2040."
 
@@ -22,3 +22,16 @@ def unload(in_use: "Collection[str]") -> None:
                 del sys.modules[name]
                 delattr(sys.modules[package], module)
         gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap
+
+
+def collect_often() -> "Callable[[], object] | None":
+    """On a board, and the more often the less heap it has. Returns what undoes this.
+
+    Garbage that is left until the heap is full scatters what lasts, and no large block remains.
+    """
+    threshold = getattr(gc, "threshold", None)
+    if not threshold:
+        return None
+    before = threshold()
+    threshold((gc.mem_free() >> 10) ** 2)  # type: ignore[attr-defined, unused-ignore]
+    return lambda: threshold(before)

@@ -103,7 +103,8 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
     margin, outside, usual, longest, step = take(5)
     grid, carried, absent = take(6 * LOOKAHEAD + 6), take(6 * LOOKAHEAD + 6), take(LOOKAHEAD)
     for lane in range(6):
-        do.memory.cells[grid[-1 - lane]], do.memory.cells[carried[lane]] = _BEYOND, -_BEYOND
+        do.memory.preset(grid[-1 - lane], _BEYOND)
+        do.memory.preset(carried[lane], -_BEYOND)
     grid = grid[:-6]
 
     def compare() -> None:

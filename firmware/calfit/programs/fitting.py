@@ -61,6 +61,7 @@ class Programs:
         if pooling:
             unload(in_use)
             weight = self._write_points(take, adding, copying, sample, weight)
+            unload(in_use)
         else:
             x, y = sample[: len(basis.inputs)], sample[len(basis.inputs) :]
             self._steps.take(take, state, x, y, lambda: take.include(adding))
@@ -112,5 +113,4 @@ class Programs:
             do, self.state, x, y, lambda: points.add(do, adding, copying, sample, weight)
         )
         self.table, self.end = points.table, ((END,) * len(x), (END,) * len(y))
-        self.memory.cells[points.row[-1]] = 1
-        return points.row[-1]
+        return self.memory.preset(points.row[-1], 1.0)

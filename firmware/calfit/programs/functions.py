@@ -71,13 +71,7 @@ def power_of_two(memory: Memory, exponent: int) -> int:
 
 
 def _ratio(do: Program, numerator: int, denominator: int) -> int:
-    cell = do.memory.take(1)[0]
-    once = Program(do.memory)
-    once("load", cell)
-    once("load", FLAG, 1)
-    once("divide", cell, cell, FLAG)
-    once.bind()(numerator, denominator)
-    return cell
+    return do.memory.constant((numerator, denominator))
 
 
 def _series(do: Program, x: int, denominators: list[int]) -> int:

@@ -22,7 +22,7 @@ class Pool:
     """Holds the scratch cells. Each method takes the `pool` cells that `layout.py` names."""
 
     def __init__(self, do: "Script", inputs: int, lanes: int) -> None:
-        take, cells = do.memory.take, do.memory.cells
+        take, preset = do.memory.take, do.memory.preset
         self._inputs, self._lanes = inputs, lanes
         self._ages, self._mask, self._work = take(CHUNK), take(CHUNK), take(CHUNK)
         self._sorted, self._carried = take((CHUNK + 1) * inputs), take((CHUNK + 1) * inputs)
@@ -33,9 +33,10 @@ class Pool:
         self.median = take(inputs)
         self.reach = take(inputs)  # the square of how far from the median a good reading lies
         for age in range(CHUNK):
-            cells[self._ages[-1 - age]] = age
+            preset(self._ages[-1 - age], float(age))
         for lane in range(inputs):
-            cells[self._sorted[-1 - lane]], cells[self._carried[lane]] = BEYOND, -BEYOND
+            preset(self._sorted[-1 - lane], BEYOND)
+            preset(self._carried[lane], -BEYOND)
 
     def add(self, do: "Script", pool: "Any", row: range) -> None:
         do.push(pool.window, row)

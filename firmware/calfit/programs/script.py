@@ -17,8 +17,7 @@ class Script(Program):
         """The cell of a constant that a board's floats hold exactly. Programs share it."""
         numbers = self.memory.numbers
         if value not in numbers:
-            numbers[value] = cell = self.cell()
-            self.memory.cells[cell] = value
+            numbers[value] = self.memory.constant(float(value))
         return numbers[value]
 
     def when(self, truth: int) -> Program:

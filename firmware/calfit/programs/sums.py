@@ -20,7 +20,7 @@ class Sums:
         self.sample = memory.take(len(record.low))
         self._row = memory.take(record.width)
         self._scratch = memory.take(2 * record.width)[0]
-        memory.cells[self._row[0]] = 1
+        memory.preset(self._row[0], 1.0)
 
     def add(self, do: "Program") -> None:
         """Whatever can fail comes before the update, so a bad sample changes nothing."""

@@ -44,10 +44,10 @@ _OUTSIDE = const(4)  # a status: done, but the ranges may have to be widened
 
 def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int] | None":
     """Where the short cut finds things, or None if the program is of another kind."""
-    steps = [code[at : at + 8] for at in range(0, len(code), 8)]
-    if len(steps) < 7:
+    skipped = code[18] // 2 if len(code) > 24 else 0  # words that only the first sample runs
+    if len(code) - skipped != 8 * len(_SHAPE):
         return None
-    del steps[3 : 3 + steps[2][2] // 16]  # what only the first sample runs
+    steps = [code[at : at + 8] for at in range(0, len(code), 8) if not 24 <= at < 24 + skipped]
     if [names[step[0]] for step in steps] != _SHAPE:
         return None
     x, y, skip, subtract, update, widen, halt = steps
