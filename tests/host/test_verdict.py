@@ -45,6 +45,10 @@ def test_a_dead_sensor_is_named(stepped):
     assert "'raw' did not move beyond its noise" in refused(stepped(counts([0] * 5), GRAMS))
 
 
+def test_a_sensor_that_died_after_its_first_point_is_named(stepped):
+    assert "did not move beyond its noise" in refused(stepped([8040, *counts([0] * 4)], GRAMS))
+
+
 def test_a_forgotten_weight_names_both_points(stepped):
     line = refused(stepped(counts([0, 100, 200, 200, 1000]), GRAMS))
     assert "did not move between point 3 (grams = 200) and point 4 (grams = 500)" in line

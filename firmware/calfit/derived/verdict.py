@@ -126,7 +126,7 @@ def _moved(curve: "Curve", points: "list[Point]") -> None:
     leaning = curve.size == 1 or "prior" in curve.options  # on zero, or on an earlier calibration
     for lane, name in enumerate(curve.inputs if points and not leaning else ()):
         error = sorted(point.error(lane) for point in points)[len(points) // 2]
-        if curve.ranges[lane] < max(7 * error, curve.scatter[lane]):
+        if curve.ranges[lane] < max(7 * error, 3 * curve.scatter[lane]):
             raise _failed("dead", curve, (), name)
 
 

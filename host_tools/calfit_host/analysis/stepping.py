@@ -45,7 +45,8 @@ def inputs_hurry(samples: Samples) -> bool:
     x, changes = samples.x, _changes(samples.y)
     far = 0.15 * np.ptp(x, axis=0)
     moves = changes | (np.abs(np.diff(x, axis=0)) > far).any(axis=1)
-    if x.shape[1] == 1 or np.median(np.diff(_starts(moves), append=len(x))) > _HURRIED:
+    lengths = np.diff(_starts(moves), append=len(x))
+    if x.shape[1] == 1 or 2 * lengths[lengths > _HURRIED].sum() > len(x):
         return False
     runs = [run for run in np.split(x, _starts(changes)[1:]) if len(run) >= RUN]
     spread = [(np.subtract(*np.quantile(run, [0.75, 0.25], axis=0)) > far).any() for run in runs]
