@@ -11,7 +11,6 @@ import numpy as np
 from calfit import CalibrationError, Model
 from calfit_host.analysis.advice import advised
 from calfit_host.analysis.assessment import Assessment, assess
-from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.curve import Curve, probes
 from calfit_host.analysis.settings import Settings
@@ -63,10 +62,9 @@ def fit(
         samples = read_samples(samples, **{"has_output": settings.has_output} | options)
     if bool(samples.outputs) != settings.has_output:
         raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
-    calibration = calibrate(samples, settings, tolerance)
+    calibration = advised(samples, settings, tolerance, force)
     if calibration.verdict.check and not force:
-        verdict = advised(calibration, samples, settings, tolerance).verdict
-        raise CalibrationError(verdict.message(samples.source))
+        raise CalibrationError(calibration.verdict.message(samples.source))
     return assess(calibration)
 
 

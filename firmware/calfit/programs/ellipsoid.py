@@ -1,7 +1,7 @@
 """The programs of the ellipsoid recipe: drop glitches, skip a rest, and form the quadric's row."""
 
 from calfit.kernel import FLAG, ONE, ZERO
-from calfit.programs.layout import LOOKAHEAD
+from calfit.programs.layout import BEYOND, LOOKAHEAD
 from calfit.programs.steps import Steps
 from calfit.refusals import RECIPE
 
@@ -17,7 +17,6 @@ DWELLING = RECIPE
 _WILD = RECIPE + 1
 END = 1 << 62  # as each axis of a reading: none follows, so let one that waits through
 _GLITCHES = 5  # in a row, that are outvoted
-_BEYOND = float(1 << 100)
 
 
 class Quadric(Steps):
@@ -103,8 +102,8 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
     margin, outside, usual, longest, step = take(5)
     grid, carried, absent = take(6 * LOOKAHEAD + 6), take(6 * LOOKAHEAD + 6), take(LOOKAHEAD)
     for lane in range(6):
-        do.memory.preset(grid[-1 - lane], _BEYOND)
-        do.memory.preset(carried[lane], -_BEYOND)
+        do.memory.preset(grid[-1 - lane], BEYOND)
+        do.memory.preset(carried[lane], -BEYOND)
     grid = grid[:-6]
 
     def compare() -> None:
@@ -128,7 +127,7 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
             do("copy", grid[axis::6], queue[axis::3])
             do("subtract", grid[axis + 3 :: 6], ZERO, queue[axis::3])
         for lane in range(6):
-            do("subtract_product", grid[lane::6], absent, do.number(_BEYOND))
+            do("subtract_product", grid[lane::6], absent, do.number(BEYOND))
         do.sort(grid, 6, carried, _GLITCHES)
         trimmed = grid[-6 * _GLITCHES :]
         spans_of(usual, trimmed)

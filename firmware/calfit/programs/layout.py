@@ -7,6 +7,7 @@ if False:
     from calfit.terms import Basis
 
 MARGIN = 4  # times their scatter, by which readings may lie beyond the points and be in range
+BEYOND = float(1 << 100)  # any reading
 CHUNK = 32  # readings that are judged together
 LISTED = 64  # points that a fit keeps for the verdict
 LOOKAHEAD = 16  # readings that an ellipsoid holds back

@@ -4,8 +4,8 @@ Gaps and their limits are kept as squares.
 """
 
 from calfit.kernel import ONE, ZERO
-from calfit.programs.layout import CHUNK, LISTED
-from calfit.programs.pooling import BEYOND, Pool
+from calfit.programs.layout import BEYOND, CHUNK, LISTED
+from calfit.programs.pooling import Pool
 from calfit.refusals import BAD_WEIGHT
 
 if False:

@@ -8,14 +8,12 @@ A row has a lane for each input, and then lanes that are only averaged, such as 
 """
 
 from calfit.kernel import ONE, ZERO
-from calfit.programs.layout import CHUNK
+from calfit.programs.layout import BEYOND, CHUNK
 
 if False:
     from typing import Any
 
     from calfit.programs.script import Script
-
-BEYOND = float(1 << 100)  # any reading
 
 
 class Pool:

@@ -16,9 +16,13 @@ _MOST_KNOTS = 12
 
 
 def advised(
-    calibration: Calibration, samples: Samples, settings: Settings, tolerance: float | None
+    samples: Samples, settings: Settings, tolerance: float | None, force: bool
 ) -> Calibration:
+    """The calibration, with advice in its verdict if it is going to be refused."""
+    calibration = calibrate(samples, settings, tolerance)
     verdict = calibration.verdict
+    if force or not verdict.check:
+        return calibration
 
     def passes(**changes: object) -> Calibration | None:
         with suppress(CalibrationError, UserError):

@@ -22,7 +22,6 @@ from calfit_host.output.files import require_replaceable
 
 if TYPE_CHECKING:
     from calfit_host.analysis.calibration import Calibration
-    from calfit_host.logs.samples import Samples
 
 _REPORT_MARK = b'<meta name="generator" content="calfit'
 
@@ -118,6 +117,7 @@ def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
 
 
 def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
+    from calfit_host.analysis.advice import advised
     from calfit_host.analysis.calibration import replay
 
     source = read_source(args.log)
@@ -125,7 +125,7 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
         samples = logs.samples_from(args, source, has_output=settings.has_output)
         del source  # its text is larger than the samples
         try:
-            calibration = _advised(samples, settings, args)
+            calibration = advised(samples, settings, args.tolerance, args.force)
         except CalibrationError as error:  # the cause may be a choice that the user has not seen
             chosen = about("choice", samples.notes)
             raise UserError(". ".join([str(error), *chosen])) from None
@@ -137,21 +137,11 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
         raise UserError(f"{source.name} is a session's log, which has no columns; leave out {flag}")
     session = session_log.read(source)
     if settings.given():
-        return _advised(session.samples(source), settings, args)
+        return advised(session.samples(source), settings, args.tolerance, args.force)
     calibration = replay(
         PointFit.from_bytes(session.empty_fit), session.samples(source), args.tolerance
     )
     calibration.model.notes["board"] = session.board_id
-    return calibration
-
-
-def _advised(samples: "Samples", settings: Settings, args: argparse.Namespace) -> "Calibration":
-    from calfit_host.analysis.advice import advised
-    from calfit_host.analysis.calibration import calibrate
-
-    calibration = calibrate(samples, settings, args.tolerance)
-    if calibration.verdict.check and not args.force:
-        return advised(calibration, samples, settings, args.tolerance)
     return calibration
 
 
