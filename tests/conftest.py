@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from chips import compilers
-from support import pico
+from support import esp32, pico
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,6 +25,7 @@ def pytest_unconfigure(config):
         "older releases of mpy-cross (make test)": compilers.FOLDER.is_dir(),
         "the reference data (CALFIT_REFERENCE_DATA)": _has_reference_data(),
     }
+    present |= {chip.missing: False for chip in esp32.CHIPS.values() if chip.missing}
     missing = ", ".join(name for name, found in present.items() if not found)
     if not hasattr(config, "workerinput"):
         print(f"Missing: {missing}." if missing else "No emulator or reference data was missing.")

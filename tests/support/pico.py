@@ -8,18 +8,17 @@ import urllib.request
 from pathlib import Path
 
 import platformdirs
-from littlefs import LittleFS
 from rp2040py.boards import BOARDS, FlashLayout
 from rp2040py.device import MicroPythonDevice
 
-from calfit_host.board import library
+from support import flash
 
 NAME = "RPI_PICO-20250415-v1.25.0.uf2"
 SHA256 = "e0c40eacf1afc550a6add74888c48bb981b28788a6d75a62a0e2444e997b9864"
 CACHED = platformdirs.user_cache_path("calfit") / NAME
 IMAGE = Path(os.environ.get("CALFIT_PICO_IMAGE") or CACHED)
 NO_IMAGE = f"no MicroPython image at {IMAGE}: run `make pico-image`, or set CALFIT_PICO_IMAGE"
-LAYOUT = FlashLayout(fs_start=0xA0000, fs_blockcount=352, fs_blocksize=4096)
+LAYOUT = FlashLayout(fs_start=0xA0000, fs_blockcount=352, fs_blocksize=flash.BLOCK)
 QUIETLY = """
 import builtins
 from machine import mem32
@@ -39,22 +38,7 @@ finally:
 
 
 def installed_library():
-    return {f"lib/{name}": data for name, data in library.compiled("armv6m").items()}
-
-
-def filesystem_image(files):
-    filesystem = LittleFS(
-        block_size=LAYOUT.fs_blocksize,
-        block_count=LAYOUT.fs_blockcount,
-        prog_size=256,
-        disk_version=0x20000,
-    )
-    for name, data in files.items():
-        filesystem.makedirs(f"/{Path(name).parent}".removesuffix("."), exist_ok=True)
-        with filesystem.open(name, "wb") as file:
-            file.write(data)
-    filesystem.unmount()
-    return bytes(filesystem.context.buffer)
+    return flash.installed_library("armv6m")
 
 
 class Pico:
@@ -64,7 +48,7 @@ class Pico:
         board = dataclasses.replace(BOARDS["pico"], image=IMAGE, layout=LAYOUT)
         with tempfile.TemporaryDirectory() as folder:
             image = Path(folder, "littlefs.img")
-            image.write_bytes(filesystem_image(files))
+            image.write_bytes(flash.filesystem_image(files, LAYOUT.fs_blockcount, 256))
             self.device = MicroPythonDevice(board=board, filesystem=image)
         self.device.start_async(60).result()
 

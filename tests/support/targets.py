@@ -1,4 +1,4 @@
-"""Runs a script from tests/on_board on CPython, on the unix port or on the emulated Pico."""
+"""Runs a script from tests/on_board on CPython, on the unix port or on an emulated board."""
 
 import os
 import subprocess
@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 from calfit_host.board import library, simulator
-from support import pico
+from support import esp32, pico
 
 SCRIPTS = Path(__file__).parents[1] / "on_board"
 PICO = ["pico-rp2040", "pico-viper"]
-NATIVE = ["unix-viper", *PICO]
+ESP32 = ["esp32-viper", "c3-viper"]
+NATIVE = ["unix-viper", *PICO, *ESP32]
 EVERY = ["cpython-plain", "unix-plain", *NATIVE]
 
 
@@ -33,6 +34,9 @@ def run(target, script, files=None):
             pytest.skip(pico.NO_IMAGE)
         with pico.Pico(pico.installed_library() | files) as board:
             return board.run_quietly("import script")
+    if platform in esp32.CHIPS:
+        with esp32.Esp32(platform, esp32.installed_library(platform) | files) as board:
+            return board.run("import script")
     program = [sys.executable]
     if platform == "unix":
         program = [simulator.micropython(), "-X", "heapsize=64M"]
