@@ -2,10 +2,10 @@
 
 import sys
 
-from calfit.errors import CalibrationError
-from calfit.kernel import NOT_FINITE, array
+from calfit.errors import NO_ROOM, CalibrationError
+from calfit.kernel import array
 from calfit.model import Model
-from calfit.refusals import BUSY, OTHER_MODEL, Refusal
+from calfit.refusals import OTHER_MODEL, Refusal
 
 if False:
     from collections.abc import Sequence
@@ -14,7 +14,7 @@ if False:
     from calfit.derived.diagnosis import Diagnosis
     from calfit.derived.snapshot import Snapshot
     from calfit.kernel.program import Memory
-    from calfit.programs.layout import State
+    from calfit.programs.state import State
     from calfit.programs.steps import Steps
     from calfit.terms import Basis
 
@@ -50,15 +50,16 @@ class Fit:
     ) -> None:
         in_use = list(sys.modules)
         from calfit.programs import unload
-        from calfit.terms.parser import describe, options_of
+        from calfit.programs.starting import options_of, start
+
+        needed = list(sys.modules) + ["calfit.terms"]
+        from calfit.terms.parser import describe
 
         options = options_of(ranges, weighted, forget, ridge, prior) + list(self.features)
         basis = describe(inputs, outputs, terms, options, self.recipe, degree, intercept)
-        del describe, options_of
-        unload(in_use + ["calfit.programs", "calfit.terms"])
+        del describe
+        unload(needed)
         memory, state = self._build(basis)
-        from calfit.programs.starting import start
-
         start(memory, state, ranges, forget, ridge, prior)
         for name, value in self.settings.items():
             memory.write(getattr(state, name), value)
@@ -66,40 +67,47 @@ class Fit:
 
     def _build(self, basis: "Basis") -> "tuple[Memory, State]":
         """For a new fit or a loaded one."""
+        from calfit.kernel.program import require
         from calfit.programs import collect_often
-        from calfit.programs.fitting import Programs
 
-        restore = collect_often() if self.steps or "points" in basis.options else None
+        restore = collect_often()
         try:
+            require("update", "divide")  # before an ESP32's heap grows into the RAM for code
+            from calfit.programs.fitting import Programs
+
             built = Programs(basis, self.steps, self._reject, self._refuse)
         except OverflowError:
             raise CalibrationError("too many inputs and terms to pool: use fewer, or a Fit")
+        except MemoryError:
+            raise MemoryError(NO_ROOM)
         finally:
             if restore:
                 restore()
         self.code, self.table = built.code, built.table
-        self._add, self._add_rows = built.add, built.add_rows
+        self._add_rows, self._weighted = built.add_rows, "weighted" in basis.options
+        self._add: Any = self._add_weighted if self._weighted else built.add
         if type(self).add is Fit.add:  # or else a subclass has its own
-            self.add = built.add  # type: ignore[method-assign]  # which saves a call
-        self._freeze, self._solve, self._publish = built.freeze, built.solve, built.publish
+            self.add = self._add  # type: ignore[method-assign]  # which saves a call
+        self._freeze, self._solve = built.freeze, built.solve
+        self._publish, self._release = built.publish, built.release
         if built.table:
-            self._take, self._end, self._freeze = built.freeze, built.end, self._freeze_points
+            self._end = built.end, (0,) * len(basis.outputs), (1,) * len(basis.outputs)
+            self._freeze = self._freeze_points
         self._tally, self._tallies = built.tally, array("i", (0, 0))
         self.cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
         self._blank, self.fields = built.blank, basis.fields
         self._inputs = len(basis.inputs)
         self._state: State | None = None
-        self._solving = [False]  # setting an attribute would take ten times as long
         self._refusal = Refusal(self.explain)
         self.rejected = 0
-        self.rejection = 0  # the status of the last sample that `add` rejected
+        self.rejection = 0  # the status of the last sample that was rejected
         return built.memory, built.state
 
     @property
     def state(self) -> "State":
         """Names the saved cells. Like `Model.basis`, it is made when it is first wanted."""
         from calfit.kernel.program import Memory
-        from calfit.programs.layout import State
+        from calfit.programs.state import State
         from calfit.terms.parser import from_fields
 
         self._state = self._state or State(from_fields(self.fields), Memory())
@@ -125,12 +133,12 @@ class Fit:
 
     def add_many(self, xs: "Any", ys: "Any", weight: "Any" = _UNGIVEN) -> int:
         """Take the rows of two flat, row-major arrays with no heap; return how many were good."""
-        rows = -(-len(xs) // self._inputs)
         if weight is _UNGIVEN:
-            return self._count_rejected(rows, self._add_rows(xs, ys, rows))
-        if "weighted" not in self.fields["options"]:
+            weight = 1
+        elif not self._weighted:
             raise TypeError("a weight needs a fit with weighted=True")
-        weight = self._add_rows(xs, ys, rows, weight)  # a name of its own would need the heap
+        rows = -(-len(xs) // self._inputs)
+        weight = self._add_rows(xs, ys, weight, rows)  # a name of its own would need the heap
         return self._count_rejected(rows, weight)
 
     def new_model(self, scale: float = 1) -> Model:
@@ -145,24 +153,21 @@ class Fit:
         """Solve with no heap. The model changes at once, or on a refusal not at all."""
         if model.fields is not self.fields and model.fields != self.fields:
             self._refuse(OTHER_MODEL)
-        solving = self._solving
-        if solving[0]:
-            self._refuse(BUSY)
         try:
-            solving[0] = True
-            if not self._freeze(None, None):
-                self._refuse(NOT_FINITE)
-            self._solve(None, None)
-            self._publish(model.view, None)
-            solving[0] = False
-        except BaseException:  # unlike `finally`, this covers Ctrl-C on the line before too
-            solving[0] = False
+            status = self._freeze(None, None)
+            if status is True:
+                self._solve(None, None)
+                self._publish(model.view, None)
+                return
+        except BaseException:
+            self._release(None, None)
             raise
+        self._refuse(status)
 
     def tally(self) -> "array[int]":
         """Copy the sums as for a solve, and count the samples and distinct references there."""
-        if not self._solving[0]:  # or it would upset the solve that this call has interrupted
-            self._freeze(None, None)
+        if self.table:
+            self._add_rows(self._end[0], self._end[1], 1, 1)
         self._tally(self._tallies, None)
         return self._tallies
 
@@ -198,14 +203,17 @@ class Fit:
         return rejection(status)
 
     def to_bytes(self) -> bytes:
-        from calfit.saving import pack
-
-        return pack("Fit", self.fields, {}, bytes(self.memory.read(self.state.cells)))
+        return b"".join(map(bytes, self._packed()))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
 
-        write(path, self.to_bytes())
+        write(path, *self._packed())
+
+    def _packed(self) -> "list[Any]":
+        from calfit.saving import pack
+
+        return pack("Fit", self.fields, {}, self.memory.read(self.state.cells))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Any":
@@ -234,14 +242,19 @@ class Fit:
         return cls.from_bytes(read(path))
 
     def _freeze_points(self, _x: None, _y: None) -> "Any":
-        return self._take(self._end[0], self._end[1])
+        status = self._add_rows(self._end[0], self._end[2], 1, 1)
+        return status > 0 or -status
+
+    def _add_weighted(self, x: "Any", y: "Any", weight: "Any" = 1) -> bool:
+        status = self._add_rows(x, y, weight, 1)
+        return status > 0 or self._reject(-status)
 
     def _reject(self, status: int) -> bool:
-        self.rejection = status
-        self._count_rejected(1, 0)
-        return False
+        return self._count_rejected(1, -status) > 0
 
     def _count_rejected(self, rows: int, accepted: int) -> int:
+        if accepted < 0:
+            self.rejection, accepted = -accepted, 0
         if accepted < rows:
             self.rejected += min(rows - accepted, _MOST_REJECTED - self.rejected)
         return accepted

@@ -3,8 +3,8 @@
 import sys
 
 import calfit.kernel as kernel
-from calfit.errors import CalibrationError
-from calfit.kernel import array
+from calfit.errors import NO_ROOM, CalibrationError
+from calfit.kernel import ONE, array, zeros
 
 if False:
     from collections.abc import Callable
@@ -34,8 +34,9 @@ class Model:
     """
 
     def __init__(self, blank: "Blank", scale: float = 1) -> None:
-        self.fields, cells, self._record, self._samples, (setting, plain, scaled, check) = blank
-        self._cells = cells = cells[:]
+        self.fields, rest, self._record, self._samples, (setting, plain, scaled, check) = blank
+        self._cells = cells = zeros(self._record.stop + len(rest))
+        cells[ONE], cells[self._record.stop :] = 1, rest
         bind, code = kernel.backend.bind, plain if scale == 1 else scaled
         if not bind(cells, setting, lambda status: False, True, False)(scale, None):
             raise CalibrationError("the scale must be a finite number")
@@ -43,7 +44,7 @@ class Model:
         self._predict_rows: Callable[..., int] = bind(cells, code, _refuse, True, True)
         self._in_range: Callable[..., bool] = bind(cells, check, _refuse, True, False)
         self._inputs = self.fields["inputs"].count("\t") + 1
-        self._result = array("d", bytes(8 * self.fields["outputs"].count("\t") + 8))
+        self._result = zeros(self.fields["outputs"].count("\t") + 1)
         self._basis: Basis | None = None
         self.notes: dict[str, str] = {}
         self.view = memoryview(cells)[self._record.start : self._record.stop]  # for `solve_into`
@@ -58,18 +59,14 @@ class Model:
 
     def predict(self, x: "Any") -> "Any":
         """A float, or a list of floats if there are several outputs."""
-        out = self._result
-        if len(out) == 1:
-            done, y = self.predict_into(x, out), out[0]
-        else:
-            done, y = self.predict_into(x, out), list(out)  # type: ignore[assignment]
-        if not done:
+        out = self._result[:]  # since another thread may be predicting too
+        if not self.predict_into(x, out):
             raise CalibrationError("the model is unsolved, or has no finite value at this input")
-        return y
+        return out[0] if len(out) == 1 else list(out)
 
     def predict_many(self, xs: "Any", out: "Any") -> int:
         """`predict_into` for flat, row-major arrays. Returns how many rows it wrote."""
-        return self._predict_rows(xs, out, len(xs) // self._inputs)
+        return max(self._predict_rows(xs, out, None, len(xs) // self._inputs), 0)
 
     def in_range(self, x: "Any") -> bool:
         """Whether every input lies within the range that was calibrated. No heap."""
@@ -120,7 +117,7 @@ class Model:
 
         if not self._cells[self._samples]:
             raise CalibrationError("the model is unsolved, so there is nothing to save")
-        return pack("Model", self.fields, self.notes, self._read())
+        return b"".join(map(bytes, pack("Model", self.fields, self.notes, self._read())))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
@@ -129,22 +126,28 @@ class Model:
 
     @staticmethod
     def from_bytes(data: bytes, scale: float = 1) -> "Model":
-        from calfit.programs.predicting import build
-        from calfit.storage import fill, unpack
-
-        basis, notes, values = unpack(data, "Model")
-        model = Model(build(basis), scale)
-        fill(model._cells, model._record, values)
-        model.notes = notes
-        return model
+        return Model.load(bytes(data), scale)
 
     @staticmethod
-    def load(path: str, scale: float = 1) -> "Model":
-        """The code that reads a file and builds programs does not stay in a board's RAM."""
-        in_use = list(sys.modules)
-        from calfit.programs import unload
-        from calfit.storage import read
+    def load(path: "str | bytes", scale: float = 1) -> "Model":
+        """The code that reads a file and builds programs does not stay in a board's RAM.
 
-        model = Model.from_bytes(read(path), scale)
+        Neither imports nor calls nest deeply here, since a Pico has only 8 KB of stack.
+        """
+        in_use = list(sys.modules)
+        try:
+            from calfit.kernel.program import require
+
+            require()
+            from calfit.programs import unload
+            from calfit.programs.predicting import build
+            from calfit.storage import fill, read, unpack
+
+            basis, notes, values = unpack(path if isinstance(path, bytes) else read(path), "Model")
+            model = Model(build(basis), scale)
+            fill(model._cells, model._record, values)
+        except MemoryError:
+            raise MemoryError(NO_ROOM)
+        model.notes = notes
         unload(in_use)
         return model

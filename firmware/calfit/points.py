@@ -85,11 +85,16 @@ class PointFit(Fit):
         """Build what the verdict measures with, once."""
         if self._gauge is None:
             in_use = list(sys.modules)
-            from calfit.programs import gauging, unload
+            from calfit.programs import unload
             from calfit.terms.parser import from_fields
 
-            self._gauge = gauging.build(from_fields(model.fields))
-            del gauging, from_fields
+            basis = from_fields(model.fields)
+            del from_fields
+            unload(in_use + ["calfit.terms"])
+            from calfit.programs.gauging import build
+
+            self._gauge = build(basis)
+            del build, basis
             unload(in_use)
         return self._gauge
 

@@ -1,8 +1,9 @@
 """Two defences against spikes, such as the wild readings that an HX711 gives now and then."""
 
 from calfit.errors import CalibrationError
-from calfit.kernel import NOT_FINITE, ONE, ZERO, array
+from calfit.kernel import NOT_FINITE, ONE, ZERO, array, zeros
 from calfit.kernel.program import Memory
+from calfit.programs.layout import BEYOND, CHUNK
 from calfit.programs.script import Script
 
 if False:
@@ -16,8 +17,8 @@ class Burst:
     """Reduces any number of readings at one reference to one value, with no heap."""
 
     def __init__(self) -> None:
-        from calfit.programs.layout import CHUNK, BurstCells
         from calfit.programs.pooling import Pool
+        from calfit.programs.state import BurstCells
 
         self._memory = memory = Memory()
         do, cells, reading = Script(memory), BurstCells(memory), memory.take(1)
@@ -55,7 +56,7 @@ class Burst:
 
     def reduce(self) -> "array[float]":
         """End the burst. Its value comes in an `array('d')`, which `Fit.add` takes exactly."""
-        out = array("d", bytes(8))
+        out = zeros(1)
         if not self.reduce_into(out):
             raise CalibrationError("the burst holds no readings")
         return out
@@ -74,7 +75,7 @@ class Gate:
         self._memory = memory = Memory()
         window, near, reading = memory.take(_WINDOW), memory.take(_WINDOW), memory.take(1)
         self._dropped, lonely_run, supporters, reach = memory.take(4)
-        memory.write(window, [float(1 << 100)] * _WINDOW)  # beyond any reading
+        memory.write(window, [BEYOND] * _WINDOW)
 
         do, width = Script(memory), memory.constant(limit)
         do("load", reading)

@@ -6,8 +6,12 @@ from binascii import crc32
 from calfit.errors import CalibrationError
 from calfit.storage import MAGIC, PENDING, version_of
 
+if False:
+    from typing import Any
 
-def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes) -> bytes:
+
+def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: "Any") -> "list[Any]":
+    """A file in parts, since a board may have no room for a second copy of a fit's values."""
     version, notes = version_of(fields), {"#" + key: value for key, value in notes.items()}
     notes.update(fields)
     lines = []
@@ -19,19 +23,20 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes
     if len(text) >> 16:
         raise CalibrationError("names and notes may take 64 KB in all")
     head = MAGIC + bytes((version, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
-    # An empty fit is mostly its empty table.
-    if kind == "Fit" and version > 1 and not any(values[-8:]):
-        values = values[: (len(values.rstrip(b"\0")) + 7) // 8 * 8]
-    return b"".join((head, values, crc32(values, crc32(head)).to_bytes(4, "little")))
+    values = memoryview(values)
+    while kind == "Fit" and version > 1 and not any(bytes(values[-1:])):  # its table, if empty
+        values = values[:-1]
+    return [head, values, crc32(values, crc32(head)).to_bytes(4, "little")]
 
 
-def write(path: str, data: bytes) -> None:
+def write(path: str, *parts: bytes) -> None:
     """Replace a file at once: a power cut or a full disk leaves the old one as it was."""
     path = str(path)
     file = open(path + PENDING, "wb")  # noqa: SIM115
     try:
         with file:
-            file.write(data)
+            for part in parts:
+                file.write(part)
             if hasattr(os, "fsync"):  # a board's file systems write through on closing
                 file.flush()
                 os.fsync(file)

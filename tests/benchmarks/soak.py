@@ -131,7 +131,7 @@ history = array("d", bytes(8 * len(sums) * {ROWS}))
 with open("blocks", "rb") as file:
     while first := file.read(8 * len(sums)):
         do.memory.write(sums, array("d", first))
-        print(run(array("i", file.read({4 * WIDTH * ROWS})), history, {ROWS}), crc32(history))
+        print(run(array("i", file.read({4 * WIDTH * ROWS})), history, None, {ROWS}), crc32(history))
 """
 
 

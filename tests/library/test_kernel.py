@@ -183,7 +183,7 @@ for name in ("pivot", "widen"):
         do(name, cells[:3], cells[3:6], cells[6:])
     do("store", cells, 1)
     out = rows[:]
-    do.bind(many=True)(rows, out, {len(cases)})
+    do.bind(many=True)(rows, out, None, {len(cases)})
     show(out)
 """
     pivoted, widened = np.reshape(printed_arrays(target, script), (2, -1, 3, 3))

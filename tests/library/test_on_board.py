@@ -57,25 +57,6 @@ print(interrupted_division(do.bind()))
     assert targets.run("pico-rp2040", script) == f"{1000 % 7}{1000 // 7}\n"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("inputs", [31, 35])
-def test_the_largest_fits_have_room_on_a_pico(inputs):
-    script = f"""
-from calfit import Fit
-fit = Fit({inputs}, 8)
-x, y = [0] * {inputs}, [0] * 8
-for at in range({inputs} + 1):
-    x[at - 1] = at and 1
-    y[:] = [at * output + 5 for output in range(1, 9)]
-    fit.add(x, y)
-    x[at - 1] = 0
-x[2] = 2
-print(fit.solve().predict(x))
-"""
-    expected = [6.0 * output + 5 for output in range(1, 9)]
-    assert targets.run("pico-rp2040", script) == f"{expected}\n"
-
-
 def test_a_refusal_under_a_locked_heap_still_names_its_cause():
     script = """
 import micropython, sys
@@ -96,21 +77,3 @@ except ValueError as error:
     sys.print_exception(error)
 """
     assert "CalibrationError: the input 'raw' is constant" in targets.run("unix-viper", script)
-
-
-@pytest.mark.slow
-def test_a_load_cell_is_calibrated_and_saved_with_90_kb_of_heap():
-    script = """
-import gc
-gc.collect()
-ballast = bytearray(gc.mem_free() - 90 * 1024)
-from calfit.recipes.load_cell import LoadCell
-cell = LoadCell()
-for grams in (0, 100, 500):
-    for at in range(30):
-        cell.add(8000 + 420 * grams + at * 7 % 23, grams)
-model = cell.solve()
-model.save("scale.cal")
-print(round(model.predict(8011 + 420 * 300)))
-"""
-    assert targets.run("pico-rp2040", script) == "300\n"

@@ -34,9 +34,8 @@ def test_a_kernel_that_misreads_a_kind_of_object_is_never_used(monkeypatch, misr
     monkeypatch.setattr(plain, "_load", load)
     monkeypatch.setattr(kernel, "backend", None)
     for _ in range(2):
-        monkeypatch.delitem(sys.modules, program.__name__, raising=False)
         with pytest.raises(RuntimeError, match="wrong answers"):
-            __import__(program.__name__)
+            program.Program(program.Memory())
         assert kernel.backend is None
 
 

@@ -24,7 +24,7 @@ def check(name, source, answers, width):
         do(name, cells[0], cells[1], cells[2])
     do("store", cells[:targets], 1)
     results = array("d", bytes(array("d", (-7,))) * len(expected))
-    do.bind(many=True)(rows, results, len(rows) // len(cells))
+    do.bind(many=True)(rows, results, None, len(rows) // len(cells))
     if bytes(results) != bytes(expected):
         for at in range(len(expected)):
             if bytes(results[at : at + 1]) != bytes(expected[at : at + 1]):

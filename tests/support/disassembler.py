@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from calfit import kernel
-from calfit.kernel import program  # noqa: F401  # which selects a back end
+from calfit.kernel import program
 
 _UNARY = ("copy", "sqrt", "exponent", "power2")
 
@@ -12,6 +12,7 @@ _UNARY = ("copy", "sqrt", "exponent", "power2")
 @contextmanager
 def bound_code():
     """Yields a list that gets the code of each program that is bound meanwhile."""
+    program.require()
     found, bind = [], kernel.backend.bind
 
     def noting(cells, code, *rest):

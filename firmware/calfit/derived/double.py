@@ -1,7 +1,7 @@
 """Doubles as Python objects, for the steps that may allocate but must not lose bits."""
 
 from calfit.errors import CalibrationError
-from calfit.kernel import array
+from calfit.kernel import array, zeros
 from calfit.kernel.program import Memory, Program
 from calfit.programs.solver import solve
 
@@ -71,7 +71,7 @@ class Double:
         return self.at_least(0)._apply(_sqrt, 0)
 
 
-ZERO = Double(array("d", (0,)))
+ZERO = Double(zeros(1))
 ONE = ZERO + 1
 
 

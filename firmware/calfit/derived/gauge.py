@@ -1,7 +1,7 @@
 """A solved model and its points, as the plain numbers that the verdict judges by."""
 
 import calfit.kernel as kernel
-from calfit.kernel import array
+from calfit.kernel import array, zeros
 
 if False:
     from collections.abc import Callable, Sequence
@@ -91,7 +91,7 @@ class Curve:
             kernel.backend.bind(own, code, lambda status: False, False, False)
             for code in gauge[1:-1]
         )
-        facts = array("d", bytes(8 * (2 + 3 * columns + inputs)))
+        facts = zeros(2 + 3 * columns + inputs)
         take(cells, facts)
         self._invertible = invert(None, None)
         self.samples, self.weight = int(facts[0]), facts[1]
@@ -105,7 +105,7 @@ class Curve:
 
     def at(self, x: "Any", offsets: "Sequence[float]" = ()) -> "tuple[list[float], float]":
         """The outputs at x plus the offsets, and tᵀ(XᵀX)⁻¹t. No outputs where it has no value."""
-        port = array("d", bytes(8 * len(self.low) + 8))
+        port = zeros(len(self.low) + 1)
         for lane, offset in enumerate(offsets):
             port[lane] = offset
         if not self._measure(x, port):

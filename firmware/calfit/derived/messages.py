@@ -4,7 +4,7 @@ import calfit.refusals as refusals
 from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
 
 if False:
-    from calfit.programs.layout import State
+    from calfit.programs.state import State
     from calfit.refusals import Refusal
     from calfit.terms import Basis
 

@@ -2,7 +2,8 @@
 
 from calfit.derived.double import ZERO, Double, pack, unpack
 from calfit.kernel.program import Memory
-from calfit.programs.layout import CHUNK, LoadCell1, State
+from calfit.programs.layout import CHUNK
+from calfit.programs.state import LoadCell1, State
 from calfit.terms.parser import from_fields
 
 if False:

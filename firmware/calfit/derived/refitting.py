@@ -1,6 +1,6 @@
 """Solves a fit again on some of its points."""
 
-from calfit.kernel import array
+from calfit.kernel import array, zeros
 from calfit.programs.fitting import Programs
 from calfit.terms.parser import from_fields
 
@@ -19,7 +19,7 @@ def refit(
     record = fit.state.record
     fit.memory.write(fit.state.sums, initial)
     for point in points:
-        fit.add(*(point.x, point.y, point.weight)[: 2 + ("weighted" in basis.options)])
-    cells = array("d", bytes(8 * len(record.cells)))
+        fit.add_rows(point.x, point.y, point.weight, 1)
+    cells = zeros(len(record.cells))
     fit.freeze(None, None)
     return cells if fit.solve(None, None) and fit.publish(cells, None) else None

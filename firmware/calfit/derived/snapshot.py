@@ -2,7 +2,7 @@
 
 from calfit.derived.double import ONE, Double, unpack
 from calfit.errors import CalibrationError
-from calfit.kernel import array
+from calfit.kernel import array, zeros
 from calfit.kernel.program import Memory, Program
 from calfit.programs.layout import Record
 from calfit.programs.predicting import curve, terms_at
@@ -47,7 +47,7 @@ class Snapshot:
         """At x: the terms, the outputs, and how far y moves for a unit of its transform."""
         basis, terms = self.basis, len(self.basis.terms)
         self._evaluate = self._evaluate or self._evaluator()
-        out = array("d", bytes(8 * (terms + len(basis.outputs) + 1)))
+        out = zeros(terms + len(basis.outputs) + 1)
         if not self._evaluate(x, out):
             raise CalibrationError("the model has no finite value at this input")
         values = unpack(out)

@@ -42,4 +42,9 @@ KINDS[1] = 1
 for code in "bBhHiIlLqQfd":
     KINDS[ord(code)] = len(bytes(array(code, (0,)))) + (32 if code in "fd" else 16 * (code > "Z"))
 
-backend: "Any" = None  # a module, chosen by `program.select`
+backend: "Any" = None  # a module, chosen by `program.require`
+
+
+def zeros(count: int, typecode: str = "d") -> "array[Any]":
+    """Unlike an array made from bytes, this needs no second block of its size."""
+    return array(typecode, memoryview(bytes(count)))

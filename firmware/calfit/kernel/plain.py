@@ -64,6 +64,7 @@ _ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
 # pivot   swaps the target row with the one that has the largest of the first `b` cells of a
 # widen   lowers the target's cells and raises those of b, so that they enclose those of a
 OPERATIONS = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(_ELEMENTWISE)
+pending: set[str] = set()  # the operations whose machine code a back end has yet to `load`
 
 
 def _load(cells: "array[float]", first: int, count: int, port: "Any", row: int, rows: int) -> int:
@@ -167,7 +168,7 @@ def _execute(
         elif name == "skip":
             at += target // 2 if cells[a] else 0
         elif name == "load":
-            status = _load(cells, target, count, ports[a], row, rows)
+            status = _load(cells, target, count, ports[a], *((row, rows) if a < 2 else (0, 1)))
         elif name == "update":
             status = _update(cells, target, count, a)
         elif name == "widen":
@@ -227,7 +228,11 @@ def bind(
         status = _run([None, cells, code, (__x, __y), 0, 1])
         return refuse(status) if status else True
 
-    def run_many(x: "Any", y: "Any", rows: int) -> int:
-        return sum(not _run([None, cells, code, (x, y), row, rows]) for row in range(rows))
+    def run_many(x: "Any", y: "Any", shared: "Any", rows: int) -> int:
+        accepted = status = 0
+        for row in range(rows):
+            status = _run([None, cells, code, (x, y, shared), row, rows])
+            accepted += not status
+        return accepted or -status
 
     return run_many if many else run

@@ -3,16 +3,11 @@
 import sys
 
 from calfit import kernel
-from calfit.kernel import FLAG, ONE, array
+from calfit.kernel import FLAG, ONE, array, zeros
 
 if False:
     from collections.abc import Callable
     from typing import Any
-
-
-def zeros(count: int, typecode: str = "d") -> "array[Any]":
-    """Unlike an array made from bytes, this needs no second block of its size."""
-    return array(typecode, memoryview(bytes(count)))
 
 
 class Memory:
@@ -90,6 +85,8 @@ class Program:
     """
 
     def __init__(self, memory: Memory) -> None:
+        if not kernel.backend:
+            require()
         self.memory = memory
         self.flag = FLAG  # a scratch cell; a program that can be interrupted needs its own
         self._code = array("H")
@@ -99,6 +96,8 @@ class Program:
     def __call__(
         self, name: str, target: int | range, a: int | range = 0, b: int | range = 0
     ) -> None:
+        if name in kernel.backend.pending:
+            require(name)
         words = [kernel.backend.OPERATIONS.index(name), 1]
         counted = False
         for cells in (target, a, b):
@@ -157,10 +156,12 @@ class Program:
     ) -> "Callable[..., Any]":
         """A function of two ports that runs the program: True, or else `refuse(status)`.
 
-        No interrupt handler runs during an `atomic` program. With `many` the function takes a
-        row count too, runs once for each row of its ports, and returns how many succeeded.
+        An `atomic` program excludes interrupts and threads. With `many` the function also
+        takes a third port, which all rows share, and a count of rows. It runs once for each, and
+        returns how many succeeded, or if none did, the last status with a minus sign.
         """
-        return kernel.backend.bind(self.memory.cells, self.code(), refuse, atomic, many)  # type: ignore[no-any-return]
+        code = self.code()
+        return kernel.backend.bind(self.memory.cells, code, refuse, atomic, many)  # type: ignore[no-any-return]
 
     def code(self) -> "array[int]":
         """The finished program. It can be bound to any copy of the memory's cells."""
@@ -184,30 +185,50 @@ def doubles(values: "Any") -> "array[float]":
 
 def select(name: str) -> None:
     """Use a back end for the programs built from now on, if it passes a known-answer check."""
+    require(backend=__import__("calfit.kernel." + name, None, None, ("bind",)))
+
+
+def require(*operations: str, backend: "Any" = None) -> None:
+    """Load and check the machine code of these, if it is among the back end's `pending` ones."""
     before = kernel.backend
+    if before and not (backend or before.pending & set(operations)):
+        return
+    backend = backend or before or __import__("calfit.kernel." + _fastest(), None, None, ("bind",))
+    pending = set(backend.pending)
     try:
-        kernel.backend = __import__("calfit.kernel." + name, None, None, ("bind",))
+        kernel.backend = backend
+        for name in operations:
+            if name in backend.pending:
+                backend.load(name)
         if not _answers_rightly():
-            raise RuntimeError("calfit's " + name + " kernel gives wrong answers on this firmware")
+            raise RuntimeError(backend.__name__ + " gives wrong answers on this firmware")
     except BaseException:
-        kernel.backend = before
+        kernel.backend, backend.pending = before, pending
         raise
 
 
 def _answers_rightly() -> bool:
-    """It reads each kind of object whose layout the native back ends rely on."""
-    do = Program(Memory())
+    """It reads each kind of object whose layout the native back ends rely on. For an operation
+    that is pending, others that give the same bits stand in.
+    """
+    do, pending = Program(Memory()), kernel.backend.pending
     cells = do.memory.take(10)
     do("load", cells[:3])
-    do("update", cells[3:5], cells[:2], cells[6])
-    do("divide", cells[0], cells[2], cells[4])
-    do("add_product", cells[0], cells[3], cells[5])
-    do("store", cells[0], 1)
-    run, results = do.bind(), array("d", bytes(24))
-    ports = (16777217, -0.375, 13**17), [True, 5, False], memoryview(array("h", (9, 2, -3, 6)))[1:]
+    if "update" in pending:
+        do("add_product", cells[3:5], cells[:2], cells[0])
+        do("add_product", cells[5], cells[1], cells[1])
+    else:
+        do("update", cells[3:5], cells[:2], cells[6])
+    if "divide" not in pending:
+        do("multiply", cells[2], cells[2], cells[4])
+        do("divide", cells[2], cells[2], cells[4])
+    do("subtract_product", cells[2], cells[3], cells[5])
+    do("store", cells[2], 1)
+    run, results = do.bind(), zeros(3)
+    ports = (16777217, -0.375, 7**15), [True, 5, False], memoryview(array("h", (9, 2, -3, 6)))[1:]
     for at, port in enumerate(ports):
         run(port, memoryview(results)[at : at + 1])
-    return bytes(results) == bytes.fromhex("8638b28aef5fc14232004832002439436600242200124143")
+    return bytes(results) == bytes.fromhex("24c95b909faebfc232004832002439c363002422001241c3")
 
 
 def _fastest() -> str:
@@ -220,7 +241,3 @@ def _fastest() -> str:
         if mem8[0x13] >= 2:  # the first boot ROM has no doubles
             return "rp2040"
     return "viper"
-
-
-if not kernel.backend:
-    select(_fastest())

@@ -9,8 +9,8 @@ if False:
     from collections.abc import Callable
 
     from calfit.kernel.program import Program
-    from calfit.programs.layout import State
     from calfit.programs.script import Script
+    from calfit.programs.state import State
 
 TERMS = "1 + x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
 DWELLING = RECIPE

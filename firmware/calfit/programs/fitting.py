@@ -9,8 +9,10 @@ import sys
 from calfit.kernel import ONE, ZERO
 from calfit.kernel.program import Memory, Program
 from calfit.programs import unload
-from calfit.programs.layout import Record, State
+from calfit.programs.layout import Record
+from calfit.programs.state import State
 from calfit.programs.steps import Steps
+from calfit.refusals import BUSY
 
 if False:
     from collections.abc import Callable
@@ -25,9 +27,11 @@ class Programs:
     """A fit's programs, bound to its `memory`. `code` is that to add, freeze, solve and publish.
 
     `state` names the saved cells, `count` is the one that counts samples, and `frozen` holds the
-    copy that is solved. `tally` stores the samples and the distinct references in that copy.
+    copy that is solved. `freeze` returns True or a status, and claims that copy until `publish` or
+    `release`. `tally` renews an unclaimed copy, and stores its samples and distinct references.
     `blank` is what its models are made from. A fit that is `pooling` has a `table`, which says
-    where it keeps its points, and freezes when it is given the `end` for each input and output.
+    where it keeps its points, and freezes when it adds `end` as x, and as y whether to claim.
+    A weighted fit must add through `add_rows`, whose shared port is the weight.
     """
 
     def __init__(
@@ -49,7 +53,8 @@ class Programs:
         self.state = state = State(basis, memory, pooling)
         self.table: tuple[Any, ...] = ()
         frozen, filled = Record(basis, memory), memory.take(len(state.filled))
-        adding, copying, take, solving, publish, tally = (writer(memory) for _ in range(6))
+        adding, copying, take, solving = (writer(memory) for _ in range(4))
+        claimed, tallies = memory.take(1)[0], memory.take(2)
 
         weight = ONE
         if "weighted" in basis.options or not self._steps.referenced:
@@ -58,30 +63,40 @@ class Programs:
         if pooling:
             unload(in_use)
         self._write_solve(solving, frozen, filled)
+        freeze, publish, release, tally = (Program(memory) for _ in range(4))
         if pooling:
             unload(in_use)
-            weight = self._write_points(take, adding, copying, sample, weight)
-            unload(in_use)
+            self._write_points(take, adding, copying, sample, weight, claimed)
+            freeze = take
         else:
             x, y = sample[: len(basis.inputs)], sample[len(basis.inputs) :]
-            self._steps.take(take, state, x, y, lambda: take.include(adding))
+            self._write_take(take, x, y, weight, lambda: take.include(adding))
+            with freeze.unless(claimed):
+                freeze.include(copying)
+                freeze("copy", claimed, ONE)
+                freeze("halt", 0)
+            freeze("halt", BUSY)
+            with tally.unless(claimed):
+                tally.include(copying)
+        release("copy", claimed, ZERO)
         publish("store", frozen.cells)
-        tallies = memory.take(2)
+        publish.include(release)
         tally("copy", tallies[0], frozen.samples)
         tally("copy", tallies[1], ZERO)
         tally("add", tallies[1], tallies[1], filled)
         tally("store", tallies)
-
-        self.add, self.add_rows = take.bind(reject), take.bind(many=True)
-        if "weighted" in basis.options:
-            from calfit.programs.weights import weighted
-
-            self.add, self.add_rows = weighted(memory, weight, self.add, self.add_rows)
-        freeze = take if pooling else copying
-        self.freeze, self.solve = freeze.bind(), solving.bind(refuse, False)
-        self.publish, self.tally = publish.bind(refuse), tally.bind()
         self.code = take.code(), freeze.code(), solving.code(), publish.code()
         self.frozen = frozen.cells
+        unload(in_use)  # before the cells are made
+
+        self.add, self.add_rows = take.bind(reject), take.bind(many=True)
+        self.freeze, self.solve = freeze.bind(int), solving.bind(refuse, False)
+        self.publish, self.release, self.tally = publish.bind(refuse), release.bind(), tally.bind()
+
+    def _write_take(self, do: "Any", x: range, y: range, weight: int, accept: "Bound") -> None:
+        if "weighted" in self.state.basis.options:
+            do("load", weight, 2)
+        self._steps.take(do, self.state, x, y, accept)
 
     def _write_sums(
         self, adding: Program, copying: Program, frozen: Record, filled: range, weight: int
@@ -102,15 +117,13 @@ class Programs:
         solve_fit(do, self.state, self._steps, frozen, filled)
 
     def _write_points(
-        self, do: "Any", adding: Program, copying: Program, sample: range, weight: int
-    ) -> int:
-        """Returns the cell of a reading's weight."""
+        self, do: "Any", adding: Program, copying: Program, sample: range, weight: int, claimed: int
+    ) -> None:
         from calfit.programs.points import END, Points
 
-        points, inputs = Points(do, self.state, self.count), len(self.state.centre)
+        points, inputs = Points(do, self.state, self.count, claimed), len(self.state.centre)
         x, y = points.row[:inputs], points.row[inputs : len(sample)]
-        self._steps.take(
-            do, self.state, x, y, lambda: points.add(do, adding, copying, sample, weight)
+        self._write_take(
+            do, x, y, points.row[-1], lambda: points.add(do, adding, copying, sample, weight)
         )
-        self.table, self.end = points.table, ((END,) * len(x), (END,) * len(y))
-        return self.memory.preset(points.row[-1], 1.0)
+        self.table, self.end = points.table, (END,) * inputs

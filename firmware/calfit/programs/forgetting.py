@@ -6,8 +6,9 @@ from calfit.kernel import ONE, ZERO
 from calfit.refusals import MISFIT, STUCK
 
 if False:
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
     from calfit.programs.script import Script
+    from calfit.programs.state import State
 
 _STILL = 16  # a column whose deviation is under its range by this shows mostly its own noise
 _EXPLAINED = 1024  # unless the fit leaves no more than this part of the output's variance

@@ -58,7 +58,7 @@ def undo_transform(do: Program, kind: "Transform", cell: int) -> None:
 def decimal(do: Program, text: str) -> int:
     """A cell with the double nearest to a decimal, which a board's `float` cannot give."""
     whole, _, fraction = text.partition(".")
-    return _ratio(do, int(whole + fraction), 10 ** len(fraction))
+    return do.memory.constant((int(whole + fraction), 10 ** len(fraction)))
 
 
 def power_of_two(memory: Memory, exponent: int) -> int:
@@ -70,22 +70,19 @@ def power_of_two(memory: Memory, exponent: int) -> int:
     return cell
 
 
-def _ratio(do: Program, numerator: int, denominator: int) -> int:
-    return do.memory.constant((numerator, denominator))
-
-
 def _series(do: Program, x: int, denominators: list[int]) -> int:
     """The cell of the sum of x**i / denominators[i], by Horner's rule."""
-    coefficients = [_ratio(do, 1, value) for value in reversed(denominators)]
-    work = do.memory.take(len(coefficients))
-    do("copy", work, range(coefficients[0], work.start))
+    coefficients, work = do.memory.take(len(denominators)), do.memory.take(len(denominators))
+    for cell, value in zip(coefficients, reversed(denominators)):
+        do.memory.preset(cell, (1, value))
+    do("copy", work, coefficients)
     do("add_product", work[1:], work, x)
     return work[-1]
 
 
 def _add_ln2_times(do: Program, operation: str, cell: int, count: int) -> None:
-    do(operation, cell, count, _ratio(do, _LN2_HIGH, 512))
-    do(operation, cell, count, _ratio(do, _LN2_LOW, 1 << 63))
+    do(operation, cell, count, do.memory.constant((_LN2_HIGH, 512)))
+    do(operation, cell, count, do.memory.constant((_LN2_LOW, 1 << 63)))
 
 
 def _log(do: Program, cell: int) -> None:
@@ -94,7 +91,7 @@ def _log(do: Program, cell: int) -> None:
     do("max", FLAG, cell, ZERO)
     with do.unless(FLAG):
         do("halt", NOT_FINITE)
-    do("multiply", work, cell, _ratio(do, 181, 128))  # about sqrt(2)
+    do("multiply", work, cell, do.memory.constant((181, 128)))  # about sqrt(2)
     do("exponent", exponent, work)
     do("power2", work, exponent)
     do("add", FLAG, cell, work)
@@ -110,7 +107,7 @@ def _exp(do: Program, cell: int) -> None:
     """With x = r + e ln 2 and r near 0, exp x = exp(r) * 2**e."""
     exponent, rounder = do.memory.take(1)[0], do.memory.constant(_ROUNDER)
     do("copy", exponent, rounder)
-    do("add_product", exponent, cell, _ratio(do, 1442695, 1000000))  # about 1 / ln 2
+    do("add_product", exponent, cell, do.memory.constant((1442695, 1000000)))  # about 1 / ln 2
     do("subtract", exponent, exponent, rounder)
     _add_ln2_times(do, "subtract_product", cell, exponent)
     factorials = [1]

@@ -1,8 +1,6 @@
 """Every cell that a file holds, by name and in the file's order. docs/format.md describes them."""
 
 if False:
-    from typing import Any
-
     from calfit.kernel.program import Memory
     from calfit.terms import Basis
 
@@ -12,11 +10,11 @@ CHUNK = 32  # readings that are judged together
 LISTED = 64  # points that a fit keeps for the verdict
 LOOKAHEAD = 16  # readings that an ellipsoid holds back
 
-# What a fit holds after its record: a name, a count, and the recipes or options that have it. A
-# count of 1 gives a cell, and any other a range; letters are counts that `State` works out. This
+# What a fit holds after its record: a name, a count, and the one or two recipes or options that
+# have it. A count of 1 gives a cell, and any other a range; `state.py` works out the letters. This
 # is text because a board keeps every attribute's name in RAM for good once it has seen it, and
 # one that only predicts has no use for these. docs/format.md says what each holds.
-_SUMS = """
+SUMS = """
 forget 1 all
 ridge 1 all
 seen R all
@@ -26,7 +24,7 @@ term_high F all
 earlier S all
 due T all
 """
-_OTHERS = """
+OTHERS = """
 full_scale 1 adc rp2040-adc
 radius 1 ellipsoid
 last_kept 3 ellipsoid
@@ -63,7 +61,7 @@ initial I points
 table B points
 """
 # A load cell of format 1 has these in place of those for points.
-_LOAD_CELL_1 = """
+LOAD_CELL_1 = """
 band 1 all
 reference 1 all
 temperatures 1 all
@@ -111,73 +109,3 @@ class Record:
     def row(self, index: int) -> range:
         """One row of `sums`, from the diagonal on."""
         return self.sums[index * (2 * self.width + 1 - index) // 2 :][: self.width - index]
-
-
-class Cells:
-    """Has an attribute for each line of a table that is of one of these `kinds`."""
-
-    def _take(self, memory: "Memory", text: str, kinds: list[str], counts: dict[str, int]) -> None:
-        for line in text.strip().split("\n"):
-            name, count, *words = line.split()
-            if set(words) & set(kinds):
-                cells = memory.take(counts[count] if count in counts else int(count))
-                setattr(self, name, cells[0] if count == "1" else cells)
-
-    if False:
-
-        def __getattr__(self, name: str) -> "Any": ...
-
-
-class State(Cells):
-    """What a fit holds. The coefficients of its `record` are a prior's.
-
-    `sums` are the cells that adding a sample changes. Unless `listed`, it has no table of points.
-    """
-
-    def __init__(self, basis: "Basis", memory: "Memory", listed: bool = True) -> None:
-        self.basis, self.record = basis, Record(basis, memory)
-        start, options = self.record.cells.start, basis.options
-        inputs, terms, outputs = len(basis.inputs), len(basis.terms), len(basis.outputs)
-        tiered = "forgetting" not in options and max(map(len, basis.terms)) > 1
-        counts = _pool_counts(inputs, inputs + outputs + ("weighted" in options))
-        counts["R"], counts["F"] = _references(basis), terms * ("forgetting" in options)
-        counts["S"], counts["T"] = (len(self.record.sums) - 1) * tiered, int(tiered)
-        self._take(memory, _SUMS, ["all"], counts)
-        self.sums = range(start, memory.used)
-        counts["O"], counts["Q"] = outputs, 3 * LOOKAHEAD
-        counts["I"], counts["B"] = len(self.sums) * listed, LISTED * counts["P"] * listed
-        self._take(memory, _OTHERS, options + [basis.recipe], counts)
-        self.cells = range(start, memory.used)
-
-
-class BurstCells(Cells):
-    """Those of a pool alone. No file holds them."""
-
-    def __init__(self, memory: "Memory") -> None:
-        self._take(memory, _OTHERS, ["burst"], _pool_counts(1, 1))
-
-
-class LoadCell1(Cells):
-    """What follows the `sums` of a load cell's fit in format 1."""
-
-    def __init__(self, memory: "Memory") -> None:
-        self._take(memory, _LOAD_CELL_1, ["all"], {})
-
-
-def _pool_counts(inputs: int, lanes: int) -> dict[str, int]:
-    """A point is its count of readings; each lane's mean, then its drift; and each input's
-    variance, then that of its mean.
-    """
-    point = 1 + 2 * lanes + 2 * inputs
-    return {"A": inputs, "L": lanes, "W": CHUNK * lanes, "P": point, "M": point + 2}
-
-
-def _references(basis: "Basis") -> int:
-    """How many distinct ones to wait for, zero included for a fit through zero; else 0."""
-    count = 0
-    if basis.recipe == "load-cell":
-        count = max(term.count(0) for term in basis.terms)
-    elif basis.recipe == "affine" or len(basis.inputs) == 1:
-        count = len(basis.terms)
-    # The check for a constant output makes sure of two.
-    return count + 1 if count > basis.intercept and "ridge" not in basis.options else 0

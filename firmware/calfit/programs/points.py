@@ -6,12 +6,12 @@ Gaps and their limits are kept as squares.
 from calfit.kernel import ONE, ZERO
 from calfit.programs.layout import BEYOND, CHUNK, LISTED
 from calfit.programs.pooling import Pool
-from calfit.refusals import BAD_WEIGHT
+from calfit.refusals import BAD_WEIGHT, BUSY
 
 if False:
     from calfit.kernel.program import Program
-    from calfit.programs.layout import State
     from calfit.programs.script import Script
+    from calfit.programs.state import State
 
 END = float(3 << 99)  # beyond any reading
 _RUN = 5  # readings in a row that show an input to have moved, where fewer are spikes
@@ -20,12 +20,12 @@ _FIRST_LOOK = 8  # readings after which the inputs' noise is first measured
 
 class Points:
     """`row` is the reading being added: its inputs, its references, and its weight if it has one.
-    `count` is the cell that counts points.
+    `count` is the cell that counts points, and `claimed` says that the frozen sums are in use.
     """
 
-    def __init__(self, do: "Script", state: "State", count: int) -> None:
+    def __init__(self, do: "Script", state: "State", count: int, claimed: int) -> None:
         take = do.memory.take
-        self._state, self._points = state, count
+        self._state, self._points, self._claimed = state, count, claimed
         self._inputs, self._columns = len(state.centre), len(state.record.low)
         self.row, self._work = take(len(state.anchor)), take(self._columns)
         self._pool = Pool(do, self._inputs, len(self.row))
@@ -40,8 +40,8 @@ class Points:
     ) -> None:
         """`adding` puts the cells of `sample` and `weight` in the sums, and `copying` freezes them.
 
-        A row of END freezes instead: it closes the last point, copies the sums, and puts all back
-        as it was, so that later readings can still join that point.
+        Inputs of END freeze instead: that closes the last point, copies the sums, and puts all back
+        as it was, so that later readings can still join that point. Its y claims the copy.
         """
         state, record, ended, ending = self._state, self._state.record, self._ended, self._ending
         x, y = self.row[: self._inputs], self.row[self._inputs : self._columns]
@@ -51,6 +51,7 @@ class Points:
         do("copy", self._age, state.readings)
         do("subtract", do.flag, x[0], do.number(END))
         with do.unless(do.flag):
+            do.require(ZERO, self._claimed, BUSY)
             do("copy", ending, ONE)
             do("copy", backup, changing)
             do("copy", state.latest, ZERO)
@@ -80,6 +81,7 @@ class Points:
             do.include(copying)
             do("copy", self._last, range(state.latest.start, state.listed + 1))
             do("copy", changing, backup)
+            do("copy", self._claimed, y[0])
 
     def _follow(self, do: "Script", x: range, y: range) -> None:
         """Find whether this reading ends the point."""

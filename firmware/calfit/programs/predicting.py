@@ -1,7 +1,7 @@
 """Builds a model's programs, and the forming of terms that a fit shares with them."""
 
 from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
-from calfit.kernel.program import Memory, Program
+from calfit.kernel.program import Memory, Program, require
 from calfit.programs.layout import MARGIN, Record
 
 if False:
@@ -9,13 +9,15 @@ if False:
 
     from calfit.terms import Basis
 
-    # The fields; the cells; those of the record, and its count of samples; and the code that sets
-    # the scale, predicts, predicts with the scale, and checks a range.
+    # The fields; the cells that follow the record; those of the record, and its count of samples;
+    # and the code that sets the scale, predicts, predicts with the scale, and checks a range.
     Blank = tuple[dict[str, str], array[float], range, int, list[array[int]]]
 
 
 def build(basis: "Basis") -> "Blank":
     """What each model with these terms is made from."""
+    if basis.transform or len(basis.variables) > len(basis.inputs):
+        require("divide")  # here, since the stack may have no room for an import further down
     memory = Memory()
     record, x, scale = Record(basis, memory), memory.take(len(basis.inputs)), memory.take(1)
     setting = Program(memory)
@@ -48,7 +50,7 @@ def build(basis: "Basis") -> "Blank":
     with check.unless(FLAG):
         check("halt", NOT_FINITE)
     code = [setting.code(), do.code(), scaled, check.code()]
-    return basis.fields, memory.cells, record.cells, record.samples, code
+    return basis.fields, memory.cells[record.cells.stop :], record.cells, record.samples, code
 
 
 def curve(do: Program, basis: "Basis", record: Record, terms: range) -> range:

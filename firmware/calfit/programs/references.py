@@ -4,7 +4,7 @@ from calfit.kernel import FLAG, ONE, ZERO
 from calfit.kernel.program import Program
 
 if False:
-    from calfit.programs.layout import State
+    from calfit.programs.state import State
 
 
 def note(do: Program, state: "State", y: range) -> None:

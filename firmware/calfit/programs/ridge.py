@@ -6,7 +6,8 @@ would give. The intercept goes free.
 
 if False:
     from calfit.kernel.program import Program
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
+    from calfit.programs.state import State
 
 # A term that varies by less than this share of its usual spread shows mostly its own noise.
 STILL = 1 / 16

@@ -7,7 +7,8 @@ if False:
     from typing import Any
 
     from calfit.kernel.program import Program
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
+    from calfit.programs.state import State
     from calfit.programs.steps import Steps
 
 # On a unit diagonal, a pivot of p leaves about 13.7 + log10(p) correct digits.

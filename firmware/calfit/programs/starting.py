@@ -1,4 +1,4 @@
-"""Fills in the cells of a new fit."""
+"""Checks the arguments of a new fit, and fills in its cells."""
 
 from calfit.errors import CalibrationError
 from calfit.kernel import ONE, ZERO
@@ -9,8 +9,28 @@ if False:
     from collections.abc import Sequence
     from typing import Any
 
-    from calfit.programs.layout import State
+    from calfit.programs.state import State
     from calfit.terms import Basis
+
+
+def options_of(
+    ranges: "Any", weighted: bool, forget: float, ridge: float, prior: "Any"
+) -> list[str]:
+    """Check the arguments of a new fit, and name those that its programs depend on."""
+    if not 0 < forget <= 1:
+        raise CalibrationError("forget must be above 0 and at most 1, such as 0.99")
+    if not 0 <= ridge < 1e30 or (prior and not ridge):
+        raise CalibrationError("ridge must be a number above 0, and a prior needs it")
+    if prior and not hasattr(prior, "predict_into"):
+        raise CalibrationError("the prior must be a Model, such as Model.load(path)")
+    wishes = (
+        ("ranged", ranges is not None),
+        ("weighted", weighted),
+        ("forgetting", forget != 1),
+        ("ridge", ridge),
+        ("prior", prior),
+    )
+    return [name for name, wanted in wishes if wanted]
 
 
 def start(

@@ -4,8 +4,9 @@ if False:
     from collections.abc import Callable
 
     from calfit.kernel.program import Program
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
     from calfit.programs.script import Script
+    from calfit.programs.state import State
 
 
 class Steps:

@@ -5,7 +5,8 @@ from calfit.programs.predicting import centre, multiply, variables_at
 
 if False:
     from calfit.kernel.program import Memory, Program
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
+    from calfit.programs.state import State
     from calfit.programs.steps import Steps
 
 

@@ -11,8 +11,9 @@ if False:
     from collections.abc import Callable
     from typing import Any
 
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
     from calfit.programs.script import Script
+    from calfit.programs.state import State
 
 _CLIPPED = RECIPE
 _TOO_WIDE = RECIPE + 1

@@ -8,8 +8,9 @@ if False:
     from typing import Any
 
     from calfit.model import Model
-    from calfit.programs.layout import Record, State
+    from calfit.programs.layout import Record
     from calfit.programs.script import Script
+    from calfit.programs.state import State
     from calfit.refusals import Refusal
 
 _FLAT = RECIPE

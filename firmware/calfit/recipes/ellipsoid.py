@@ -10,7 +10,7 @@ from calfit.derived.double import ONE, Double, dot, pack
 from calfit.derived.snapshot import Snapshot
 from calfit.derived.statistics import Statistics
 from calfit.errors import CalibrationError
-from calfit.kernel import array
+from calfit.kernel import zeros
 from calfit.model import Model
 from calfit.points import PointFit
 from calfit.programs.ellipsoid import END, TERMS, Quadric
@@ -112,7 +112,7 @@ class Ellipsoid(PointFit):
         for _ in range(LOOKAHEAD if "screened" in self.basis.options else 0):
             take((END, END, END), None)
         values = Snapshot(self.basis)
-        out = array("d", bytes(8 * len(values.record.cells)))
+        out = zeros(len(values.record.cells))
 
         def after(program: "Callable[..., bool]") -> bool:
             done = program(None, None) and publish(out, None)

@@ -9,7 +9,6 @@ from calfit.terms import Basis, positions
 
 if False:
     from collections.abc import Sequence
-    from typing import Any
 
     from calfit.terms import Transform, Variable
 
@@ -75,26 +74,6 @@ def names(given: "Names", letter: str) -> list[str]:
     if len(set(given)) < count:
         raise CalibrationError(f"two of the {what} have the same name")
     return list(given)
-
-
-def options_of(
-    ranges: "Any", weighted: bool, forget: float, ridge: float, prior: "Any"
-) -> list[str]:
-    """Check the arguments of a new fit, and name those that its programs depend on."""
-    if not 0 < forget <= 1:
-        raise CalibrationError("forget must be above 0 and at most 1, such as 0.99")
-    if not 0 <= ridge < 1e30 or (prior and not ridge):
-        raise CalibrationError("ridge must be a number above 0, and a prior needs it")
-    if prior and not hasattr(prior, "predict_into"):
-        raise CalibrationError("the prior must be a Model, such as Model.load(path)")
-    wishes = (
-        ("ranged", ranges is not None),
-        ("weighted", weighted),
-        ("forgetting", forget != 1),
-        ("ridge", ridge),
-        ("prior", prior),
-    )
-    return [name for name, wanted in wishes if wanted]
 
 
 def from_fields(fields: dict[str, str]) -> Basis:
@@ -180,7 +159,9 @@ def _variable(text: str, inputs: list[str]) -> "Variable":
 
 def _input(text: str, inputs: list[str]) -> int:
     text = text.strip(_SPACE)
-    for known in (inputs, positions(len(inputs)), ["x"] * (len(inputs) == 1)):
+    if text in inputs:
+        return inputs.index(text)
+    for known in (positions(len(inputs)), ["x"] * (len(inputs) == 1)):
         if text in known:
             return known.index(text)
     raise CalibrationError(

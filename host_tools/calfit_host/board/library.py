@@ -31,7 +31,9 @@ def compiled(arch: str) -> dict[str, bytes]:
         for name in sources():
             if "/kernel/rp2040/" in name and arch != "armv6m":
                 continue
-            command = [mpy_cross.mpy_cross, f"-march={arch}", "-s", Path(name).name, "-o", output]
+            # Tracebacks show the module's own name, which a board already has in RAM.
+            module = Path(name.removesuffix("/__init__.py")).stem
+            command = [mpy_cross.mpy_cross, f"-march={arch}", "-s", module, "-o", output]
             subprocess.run([*command, ROOT.parent / name], check=True)
             files[name.removesuffix(".py") + ".mpy"] = output.read_bytes()
     return files

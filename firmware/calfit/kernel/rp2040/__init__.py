@@ -14,15 +14,17 @@ OPERATIONS = (
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
     "max", "step",
 )  # fmt: skip
+pending = {"update", "pivot", "widen"}
 
 
 def _table() -> "array[int]":
     """For each operation, its handler and what that finds in r8, r9 and r10. Then where each
     function starts, which keeps its code from the collector; the interpreter comes last.
+    `load` fills in what is pending.
     """
-    from calfit.kernel.rp2040 import arithmetic, interpreter, loading, matrix, storing
+    from calfit.kernel.rp2040 import arithmetic, interpreter, loading, storing
 
-    starts: list[int] = []
+    starts = [0, 0, 0]
 
     def code(function: object) -> int:
         starts.append(mem32[id(function) + 8])
@@ -45,9 +47,9 @@ def _table() -> "array[int]":
     rows = [
         code(loading.load), find, from_uint64, 0,
         code(storing.store), find, to_float32, add,
-        code(matrix.update), multiply, add, 0,
-        code(matrix.pivot), 0, 0, 0,
-        code(matrix.widen), compare, 0, 2,
+        0, multiply, add, 0,
+        0, 0, 0, 0,
+        0, compare, 0, 2,
         each, add, 0, 0,
         each, subtract, 0, 0,
         each, short, 0, multiply,
@@ -68,6 +70,16 @@ def _table() -> "array[int]":
 
 _TABLE = _table()
 del _table
+mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset may have held
+
+
+def load(_name: str) -> None:
+    from calfit.kernel.rp2040 import matrix
+
+    for at, function in enumerate((matrix.update, matrix.pivot, matrix.widen)):
+        _TABLE[4 * (len(OPERATIONS) - 2) + at] = start = mem32[id(function) + 8]
+        _TABLE[4 * (2 + at)] = start | 1
+    pending.clear()
 
 
 @micropython.viper

@@ -18,7 +18,7 @@ import micropython
 from micropython import const
 
 from calfit.kernel import KINDS, TYPES
-from calfit.kernel.viper import arithmetic, counts, functions, matrix, ports
+from calfit.kernel.viper import arithmetic, ports
 
 if False:
     from array import array
@@ -36,38 +36,69 @@ _ENABLE = const(8)
 
 _FLOAT_KIND = KINDS[ord("d" if float(1 << 24) + 1 > 1 << 24 else "f")]
 _PORT_TOOLS = TYPES + (KINDS, _FLOAT_KIND, ports.count_digits(1 << 63))
-# For each operation, its handler and that handler's last argument. `execute` and
-# `arithmetic.combine` know the places of the first eleven.
-_TABLE = (
-    "halt", None, None,
-    "skip", None, None,
-    "load", ports.transfer, _PORT_TOOLS + (ports.load, ports.load_long),
-    "store", ports.transfer, _PORT_TOOLS + (ports.store,),
-    "add_product", arithmetic.combine, arithmetic.add,
-    "subtract_product", arithmetic.combine, arithmetic.add,
-    "update", matrix.update, (matrix.accumulate, arithmetic.combine, arithmetic.add),
-    "pivot", matrix.pivot, None,
-    "add", arithmetic.combine, arithmetic.add,
-    "subtract", arithmetic.combine, arithmetic.add,
-    "multiply", arithmetic.combine, None,
-    "widen", matrix.widen, None,
-    "divide", functions.divide, None,
-    "sqrt", functions.sqrt, None,
-    "exponent", functions.exponent, None,
-    "power2", functions.power2, None,
-    "copy", functions.choose, functions.COPY,
-    "min", functions.choose, functions.MIN,
-    "max", functions.choose, functions.MAX,
-    "step", functions.choose, functions.STEP,
+# `execute` and `arithmetic.combine` know the places of the first eleven.
+OPERATIONS = (
+    "halt", "skip", "load", "store", "add_product", "subtract_product", "update", "pivot", "add",
+    "subtract", "multiply", "widen", "divide", "sqrt", "exponent", "power2", "copy", "min", "max",
+    "step",
 )  # fmt: skip
-OPERATIONS = tuple(_TABLE[at] for at in range(0, len(_TABLE), 3))
+pending = set(OPERATIONS)
+_table: "tuple[Any, ...]" = (None,) * (2 * len(OPERATIONS))
+_short_cut: "Any" = None
 
-# Elsewhere, handlers are scheduled between bytecodes, and so never run inside viper code.
-_HARD_INTERRUPTS = sys.platform not in ("esp32", "linux", "darwin") and sys.maxsize < 1 << 32
+
+def _provide(names: str, handler: object, argument: object = None) -> None:
+    """The table has each operation's handler, and that handler's last argument."""
+    global _table
+    for name in names.split():
+        at = 2 * OPERATIONS.index(name)
+        _table = _table[:at] + (handler, argument) + _table[at + 2 :]
+        pending.discard(name)
+
+
+_provide("halt skip", None)
+_provide("load", ports.transfer, _PORT_TOOLS + (ports.load, ports.load_long))
+_provide("store", ports.transfer, _PORT_TOOLS + (ports.store,))
+_provide("add subtract multiply add_product subtract_product", arithmetic.combine, arithmetic.add)
+_provide("copy", arithmetic.choose, arithmetic.COPY)
+_provide("min", arithmetic.choose, arithmetic.MIN)
+_provide("max", arithmetic.choose, arithmetic.MAX)
+_provide("step", arithmetic.choose, arithmetic.STEP)
+
+
+def load(name: str) -> None:
+    """An ESP32 has little RAM that can hold machine code, so the rest waits until it is needed."""
+    global _short_cut
+    if name in ("update", "pivot", "widen"):
+        from calfit.kernel.viper import counts, matrix
+
+        _short_cut = counts, matrix
+        _provide("update", matrix.update, (matrix.accumulate, arithmetic.combine, arithmetic.add))
+        _provide("pivot", matrix.pivot)
+        _provide("widen", matrix.widen)
+    else:
+        from calfit.kernel.viper import functions
+
+        for name in ("divide", "sqrt", "exponent", "power2"):
+            _provide(name, getattr(functions, name))
+
+
+# What is called before and after an atomic program. An ESP32 needs nothing: its handlers and its
+# threads take their turns between bytecodes. On rp2, `disable_irq` holds off the other core too.
+_GUARDS: "tuple[Any, Any]" = (0, 0)
+if sys.platform in ("linux", "darwin"):
+    from _thread import allocate_lock
+
+    _lock = allocate_lock()
+    _GUARDS = (_lock.acquire, lambda _: _lock.release())
+elif sys.platform != "esp32":
+    from machine import disable_irq, enable_irq
+
+    _GUARDS = (disable_irq, enable_irq)
 
 
 @micropython.viper
-def execute(job, x, y, row, rows):
+def execute(job, x, y, shared, row, rows):
     """Run a program once, and return its status."""
     width = 1  # of a pointer, in 32-bit words
     if width << 16 << 16:
@@ -79,7 +110,7 @@ def execute(job, x, y, row, rows):
     q = ptr32((p[1] << 16 << 16 | p[0]) + width * 12)
     code = ptr16(q[1] << 16 << 16 | q[0])
     p = ptr32(int(p) + (width << 2))
-    table = (p[1] << 16 << 16 | p[0]) + width * 12
+    table = (p[1] << 16 << 16 | p[0]) + (width << 3)
     while True:
         operation = code[0]
         if operation > _SKIP:
@@ -88,11 +119,15 @@ def execute(job, x, y, row, rows):
                 a = cells + code[4] if 1 else ...
                 b = cells + code[6] if 1 else ...
                 instruction = code if 1 else ...
+            elif code[4] > 8:
+                a = shared
+                b = 0 if 1 else ...
+                instruction = count if 1 else ...
             else:  # a port, the index of the row's first item, and the length it must have
                 a = y if code[4] else x
                 b = (int(row if 1 else 0) >> 1) * count if 1 else ...
                 instruction = (int(rows if 1 else 0) >> 1) * count if 1 else ...
-            p = ptr32(table + operation * width * 12)
+            p = ptr32(table + (operation * width << 3))
             q = ptr32(int(p) + (width << 2))
             status = (p[1] << 16 << 16 | p[0] if 1 else ...)(
                 cells + code[2] if 1 else ...,
@@ -119,30 +154,29 @@ def bind(
     atomic: bool,
     many: bool,
 ) -> "Callable[..., Any]":
-    job: tuple[Any, ...] = (cells, code, _TABLE)
+    job: tuple[Any, ...] = (cells, code, _table)
     step = execute
-    plan = counts.plan(cells, code, OPERATIONS)
+    plan = _short_cut and _short_cut[0].plan(cells, code, OPERATIONS)
     if plan:
+        counts, matrix = _short_cut
         tools = (counts.gather, plan, ports.transfer, matrix.accumulate, matrix.widen, execute, job)
         job, step = (cells, plan, _PORT_TOOLS + tools), counts.execute
-    masks: tuple[Any, ...] = (0, 0)
-    if atomic and _HARD_INTERRUPTS:
-        from machine import disable_irq, enable_irq
-
-        masks = (disable_irq, enable_irq)
-    job += (step, refuse) + masks
+    job += (step, refuse) + (_GUARDS if atomic else (0, 0))
 
     @micropython.viper
     def run(x, y):
         p = ptr32(job if 1 else 0)
         width = 1
         if width << 16 << 16:
-            status = job[3](job, x, y, 0, 1)
+            state = job[5] and job[5]()
+            status = job[3](job, x, y, 0, 0, 1)
+            if state:
+                job[6](state)
         elif p[_DISABLE] & 1:
-            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 1)
+            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 0, 1)
         else:
             state = (p[_DISABLE] if 1 else ...)()
-            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 1)
+            status = (p[_STEP] if 1 else ...)(job, x, y, 0, 0, 1)
             (p[_ENABLE] if 1 else ...)(state)
         if int(status if 1 else 0) >> 1:
             return job[4](status)
@@ -150,21 +184,22 @@ def bind(
         return status
 
     @micropython.viper
-    def run_many(x, y, rows) -> int:
+    def run_many(x, y, shared, rows) -> int:
         step = job[3]
         disable = job[5]
         enable = job[6]
         masked = int(disable if 1 else 0) & 1 ^ 1
-        accepted = 0
+        accepted = last = 0
         for row in range(int(rows)):
             if masked:
                 state = disable()
-            status = step(job, x, y, row, rows)
+            status = step(job, x, y, shared, row, rows)
             if masked:
                 enable(state)
-            if not int(status if 1 else 0) >> 1:
+            last = int(status if 1 else 0) >> 1
+            if not last:
                 accepted += 1
-        return accepted
+        return accepted if accepted else 0 - last
 
     if many:
         return run_many

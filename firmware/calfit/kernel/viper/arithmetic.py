@@ -1,4 +1,4 @@
-"""Addition and multiplication of doubles.
+"""Addition, multiplication and comparison of doubles.
 
 A number is a sign, a biased exponent, and a 53-bit mantissa split into a `high` part of 27 bits
 and a `low` part of 26. Before rounding, `low` has three more bits, the last of which is set if
@@ -12,7 +12,13 @@ from micropython import const
 _ADD = const(8)
 _MULTIPLY = const(10)
 
+COPY = const(0)
+MIN = const(1)
+MAX = const(2)
+STEP = const(3)
+
 _NOT_FINITE = const(3)
+_BIAS = const(1023)
 _TINY = const(32)
 _HUGE = const(2016)
 
@@ -37,7 +43,7 @@ def combine(target, a, b, count, instruction, add) -> int:
             addend = out
             high = p[1]
             sign = (word ^ high) >> 31 << 31
-            exponent = (word >> 20 & 0x7FF) + (high >> 20 & 0x7FF) - 1023 if q[1] and high else 0
+            exponent = (word >> 20 & 0x7FF) + (high >> 20 & 0x7FF) - _BIAS if q[1] and high else 0
             b0 = low & bits13
             b1 = low >> 13 & bits13
             b2 = (word << 6 | low >> 26 & 63) & bits13
@@ -159,4 +165,36 @@ def add(target, a, low_word, high_word) -> int:
     out = ptr32(target if 1 else 0)
     out[lo] = low
     out[hi] = word
+    return 0
+
+
+@micropython.viper
+def choose(target, a, b, count, instruction, variant) -> int:
+    out = ptr32(target if 1 else 0)
+    p = ptr32(a if 1 else 0)
+    q = ptr32(b if 1 else 0)
+    steps = ptr16(instruction if 1 else 0)
+    mode = int(variant if 1 else 0) >> 1
+    lo = 0
+    hi = 1
+    for _ in range(int(count if 1 else 0)):
+        low = p[0]
+        high = p[1]
+        if mode:
+            part = int(high != q[1])  # the word that decides
+            if (high | q[1]) >> 31:
+                at_least = int(uint(p[part]) <= uint(q[part]))
+            else:
+                at_least = int(uint(p[part]) >= uint(q[part]))
+            if mode == STEP:
+                low = 0
+                high = at_least * _BIAS << 20
+            elif at_least == int(mode == MIN):
+                low = q[0]
+                high = q[1]
+        out[lo] = low
+        out[hi] = high
+        out = ptr32(int(out) + steps[3])
+        p = ptr32(int(p) + steps[5])
+        q = ptr32(int(q) + steps[7])
     return 0

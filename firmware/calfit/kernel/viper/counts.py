@@ -63,7 +63,7 @@ def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int]
 
 
 @micropython.viper
-def execute(job, x, y, row, rows):
+def execute(job, x, y, shared, row, rows):
     """Stands in for the general `execute`. The job is (cells, plan, tools)."""
     p = ptr32(job if 1 else 0)
     size = 4
@@ -120,7 +120,7 @@ def execute(job, x, y, row, rows):
             left = 0
             port = y
     if done & 3:
-        return tools[_EXECUTE - 2](tools[_JOB - 2], x, y, row, rows)
+        return tools[_EXECUTE - 2](tools[_JOB - 2], x, y, shared, row, rows)
 
     count = at[_INPUTS] + at[_OUTPUTS]
     target = at[_FACTORS] + cells

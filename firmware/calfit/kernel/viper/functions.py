@@ -1,4 +1,4 @@
-"""The elementwise operations other than addition and multiplication.
+"""Division, roots and exponents, which a polynomial does not need to predict.
 
 Mantissas are split as in `arithmetic.py`. A quotient or a root never lies halfway between two
 doubles, so one extra bit decides its rounding.
@@ -6,11 +6,6 @@ doubles, so one extra bit decides its rounding.
 
 import micropython
 from micropython import const
-
-COPY = const(0)
-MIN = const(1)
-MAX = const(2)
-STEP = const(3)
 
 _NOT_FINITE = const(3)
 _TINY = const(32)
@@ -146,36 +141,4 @@ def power2(target, a, b, count, instruction, unused) -> int:
             return _NOT_FINITE
         out[lo] = 0
         out[hi] = 0 if power < _TINY else power << 20
-    return 0
-
-
-@micropython.viper
-def choose(target, a, b, count, instruction, variant) -> int:
-    out = ptr32(target if 1 else 0)
-    p = ptr32(a if 1 else 0)
-    q = ptr32(b if 1 else 0)
-    steps = ptr16(instruction if 1 else 0)
-    mode = int(variant if 1 else 0) >> 1
-    lo = 0
-    hi = 1
-    for _ in range(int(count if 1 else 0)):
-        low = p[0]
-        high = p[1]
-        if mode:
-            part = int(high != q[1])  # the word that decides
-            if (high | q[1]) >> 31:
-                at_least = int(uint(p[part]) <= uint(q[part]))
-            else:
-                at_least = int(uint(p[part]) >= uint(q[part]))
-            if mode == STEP:
-                low = 0
-                high = at_least * _BIAS << 20
-            elif at_least == int(mode == MIN):
-                low = q[0]
-                high = q[1]
-        out[lo] = low
-        out[hi] = high
-        out = ptr32(int(out) + steps[3])
-        p = ptr32(int(p) + steps[5])
-        q = ptr32(int(q) + steps[7])
     return 0
