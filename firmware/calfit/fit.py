@@ -25,8 +25,8 @@ _UNGIVEN = object()
 class Fit:
     """A least-squares fit. All its memory is taken here.
 
-    A recipe is a subclass with its own `recipe` and `steps`. `cells` holds the numbers, and
-    `state` names those that are saved.
+    A recipe is a subclass with its own `recipe` and `steps`. `cells` holds the numbers,
+    `state` names those that are saved, and `counter` is the one that counts samples.
     """
 
     recipe = ""
@@ -94,7 +94,7 @@ class Fit:
             self._end = built.end, (0,) * len(basis.outputs), (1,) * len(basis.outputs)
             self._freeze = self._freeze_points
         self._tally, self._tallies = built.tally, array("i", (0, 0))
-        self.cells, self._frozen, self._count = built.memory.cells, built.frozen, built.count
+        self.cells, self._frozen, self.counter = built.memory.cells, built.frozen, built.count
         self._blank, self.fields = built.blank, basis.fields
         self._inputs = len(basis.inputs)
         self._state: State | None = None
@@ -125,7 +125,7 @@ class Fit:
 
     @property
     def samples(self) -> int:
-        return self.memory.count(self._count)
+        return self.memory.count(self.counter)
 
     def add(self, x: "Any", y: "Any", weight: "Any" = _UNGIVEN) -> bool:
         """Take one sample with no heap; return False if it was rejected."""
@@ -203,7 +203,9 @@ class Fit:
         return rejection(status)
 
     def to_bytes(self) -> bytes:
-        return b"".join(map(bytes, self._packed()))
+        from calfit.saving import joined
+
+        return joined(self._packed())
 
     def save(self, path: str) -> None:
         from calfit.saving import write

@@ -113,11 +113,11 @@ class Model:
         return data
 
     def to_bytes(self) -> bytes:
-        from calfit.saving import pack
+        from calfit.saving import joined, pack
 
         if not self._cells[self._samples]:
             raise CalibrationError("the model is unsolved, so there is nothing to save")
-        return b"".join(map(bytes, pack("Model", self.fields, self.notes, self._read())))
+        return joined(pack("Model", self.fields, self.notes, self._read()))
 
     def save(self, path: str) -> None:
         from calfit.saving import write

@@ -78,8 +78,8 @@ class PointFit(Fit):
     def solve_into(self, model: "Model") -> None:
         """With no heap, and so with no verdict: the model loses the one that it had."""
         Fit.solve_into(self, model)
-        model.notes.pop("verdict", None)
-        model.notes.pop("dropped", None)
+        for name in ("verdict", "reason", "dropped", "rails"):
+            model.notes.pop(name, None)
 
     def prepare(self, model: "Model") -> "Gauge":
         """Build what the verdict measures with, once."""
@@ -124,9 +124,9 @@ class PointFit(Fit):
             curve.options.append("ridge")
         verdict = judge(curve, points, refit if initial else None, tolerance)
         if verdict.dropped:
-            from calfit.derived.findings import named
+            from calfit.derived.clipping import record
 
-            model.notes["dropped"] = "the reading is clipped at " + named(curve, verdict.dropped)
+            record(model.notes, verdict.curve, verdict.dropped)
             values = model.snapshot()
             solved = range(values.record.cells.start, values.record.repeats.start)
             values.write(solved, verdict.curve.cells[: len(solved)])

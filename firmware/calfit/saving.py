@@ -29,6 +29,10 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: "Any"
     return [head, values, crc32(values, crc32(head)).to_bytes(4, "little")]
 
 
+def joined(parts: "list[Any]") -> bytes:
+    return b"".join(map(bytes, parts))
+
+
 def write(path: str, *parts: bytes) -> None:
     """Replace a file at once: a power cut or a full disk leaves the old one as it was."""
     path = str(path)

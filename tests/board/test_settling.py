@@ -1,6 +1,7 @@
 """When a live reading is taken, and what the user can do about it."""
 
 import math
+import os
 import random
 
 import numpy as np
@@ -104,3 +105,13 @@ def test_a_probe_that_holds_each_value_for_two_seconds_is_not_taken_early(clock)
     while thermometer.watch([[COLD]]) != steady.STEADY:
         assert clock.monotonic() < 150
     assert thermometer.level() == pytest.approx([HOT], abs=0.1)
+
+
+def test_enter_at_a_terminal_takes_a_reading_that_never_settles(relay):
+    (relay.flash / "driver.py").write_text("n = 0\ndef read():\n global n\n n += 1\n return n\n")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"0\n\n\x04")
+    options = ("--port", relay.port, "--sensor", "driver:read", "--log", "a.log")
+    with os.fdopen(terminal) as typed, os.fdopen(keyboard):
+        calfit("session", *options, typed=typed)
+    assert [point.y for point in session_log.read(read_source("a.log")).points] == [[0]]

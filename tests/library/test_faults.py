@@ -80,13 +80,14 @@ def offset_of(readings):
 
 
 @pytest.mark.parametrize("at", [0, 1, 150, 300], ids=["first", "second", "middle", "last"])
-@pytest.mark.parametrize("glitch", ["stuck", "scattered"])
+@pytest.mark.parametrize("glitch", ["stuck", "scattered", "zeros"])
 def test_five_glitches_in_a_row_do_not_move_an_ellipsoid(glitch, at):
     rng = np.random.default_rng(0)
     directions = rng.normal(size=(300, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     readings = directions * [550, 430, 500] + OFFSET + rng.normal(0, 2, directions.shape)
-    wild = np.full((5, 3), -4096) if glitch == "stuck" else rng.uniform(-30_000, 30_000, (5, 3))
+    wild = rng.uniform(-30_000, 30_000, (5, 3))
+    wild = {"scattered": wild, "stuck": np.full((5, 3), -4096), "zeros": 0 * wild}[glitch]
     found = offset_of(np.insert(readings, at, wild, axis=0))
     np.testing.assert_allclose(found, OFFSET, atol=1)
     np.testing.assert_allclose(found, offset_of(readings), atol=0.5)  # 0.1 % of the radius
@@ -113,3 +114,12 @@ def test_an_ellipsoid_of_few_readings_that_spread_widely_is_refused():
         fit.add((direction / np.linalg.norm(direction) * rng.normal(300, 20)).tolist())
     with pytest.raises(CalibrationError, match="too much for so few readings"):
         fit.solve()
+
+
+def test_glitches_that_lie_among_an_ellipsoids_readings_are_refused():
+    rng = np.random.default_rng(0)
+    directions = rng.normal(size=(300, 3))
+    readings = 500 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    readings[100:105] = rng.uniform(-200, 200, (5, 3))
+    with pytest.raises(CalibrationError, match="some were glitches"):
+        offset_of(readings + OFFSET)

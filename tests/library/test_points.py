@@ -129,7 +129,7 @@ def test_a_forced_model_keeps_its_refusal_in_its_file(rng):
     with pytest.raises(CalibrationError, match=r"point 3 \(grams = 2000\)") as refusal:
         fit.solve()
     reopened = Model.from_bytes(fit.solve(force=True).to_bytes())
-    assert reopened.notes["verdict"] == f"forced: {refusal.value}"
+    assert reopened.notes == {"verdict": "forced", "reason": str(refusal.value)}
 
 
 VERDICTS = """
@@ -188,3 +188,27 @@ def test_a_coarse_thermometer_that_stands_still_is_not_taken_for_clipped():
                 felt = np.rint(16 * rng.normal(degrees, 0.05, 15)) / 16
                 cell.add_many(np.c_[counts, felt].ravel().tolist(), [grams] * 15)
         assert cell.solve().predict((8300 + 430 * 1000, 10)) == pytest.approx(1000, abs=1)
+
+
+@pytest.mark.parametrize("grams", [(0, 500), (0, 200, 500, 1000)])
+@pytest.mark.parametrize("readings", [4, 5])
+def test_two_spikes_among_a_few_readings_are_dropped_or_refused(grams, readings):
+    for seed in range(20):
+        rng, fit = np.random.default_rng(seed), PointFit()
+        for weight in grams:
+            raw = rng.normal(8000 + 420 * weight, 20, readings).round()
+            if weight == grams[-1]:
+                raw[rng.choice(readings, 2, replace=False)] += rng.uniform(1e4, 3e5, 2).round()
+            fit.add_many(raw.tolist(), [weight] * readings)
+        try:
+            assert fit.solve().predict(8000 + 420 * 500) == pytest.approx(500, abs=grams[-1] / 100)
+        except CalibrationError as refusal:
+            assert f"(y = {grams[-1]})" in str(refusal)
+
+
+def test_a_scattered_log_too_long_to_list_is_refused_for_its_spike():
+    fit = PointFit()
+    for at in range(200):
+        fit.add(at + 900 * (at == 150), 2 * at)
+    with pytest.raises(CalibrationError, match="too many to tell which is wrong"):
+        fit.solve()

@@ -25,11 +25,13 @@ def calibrate(
     button: int | None = None,
     countdown_s: int = 0,
     tolerance: float | None = None,
+    force: bool = False,
 ) -> Model:
     """Take a steady reading at each (prompt, reference), then solve, print and save.
 
     A step is taken after a press of `button`, a pin that is pulled low; else after the
-    countdown; else as soon as the reading is steady at a new value.
+    countdown; else as soon as the reading is steady at a new value. With `force`, a
+    calibration that fails its verdict is saved too.
     """
     named.path(name)
     fit, log = pooling(empty_fit), Log()
@@ -60,8 +62,10 @@ def calibrate(
     if "dropped" in model.notes:
         print("Left out, since", model.notes["dropped"])
     log.result(model)
-    if failure:
+    if failure and not force:
         raise CalibrationError("not saved: " + failure.text)
+    if failure:
+        print("Kept by force, though", failure.text)
     save(name, model)
     return model
 

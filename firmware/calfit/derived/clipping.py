@@ -34,6 +34,20 @@ def without_clipped(
     return curve, points, []
 
 
+def record(notes: dict[str, str], curve: "Curve", dropped: "list[Point]") -> None:
+    """In a model's notes: the points in words, and exactly where each input clipped."""
+    from calfit.derived.findings import named
+
+    notes["dropped"] = "the reading is clipped at " + named(curve, dropped)
+    rails = {
+        f"{lane}:{bytes(point.x[lane : lane + 1]).hex()}"
+        for point in dropped
+        for lane, value in enumerate(point.x)
+        if not curve.low[lane] <= value <= curve.high[lane]
+    }
+    notes["rails"] = " ".join(sorted(rails))
+
+
 def _surely_clipped(curve: "Curve", suspects: "list[Point]") -> bool:
     """With no fit to compare with: two references gave one reading, or a run of readings stood on a
     rail, or stiller than the noise elsewhere allows. A typed table may well end at 4095.

@@ -37,6 +37,12 @@ FINDINGS = {
         "the reading was still moving at {0}, by {1:.3g} in {2}: take that point again once it has"
         " settled",
     ),
+    "unsteady": (
+        "settled",
+        "",
+        "the readings at {0} scatter far more than the others, as spikes do: take that point again,"
+        " with ten readings or more",
+    ),
     "gap": ("determined", "degree", _UNDETERMINED + ", or lower the degree"),
     "climate": ("determined", "", _UNDETERMINED + ZERO_ALONE),
     "corner": (
@@ -50,6 +56,12 @@ FINDINGS = {
         "degree",
         "an error of {1:.4g} at {0} is over the tolerance, {2:.4g}: check the references, or raise"
         " the degree or the tolerance",
+    ),
+    "off the sphere": (
+        "agreed",
+        "",
+        "{0} lies {1:.4g} off the sphere, over the tolerance, {2:.4g}: keep away from iron and turn"
+        " the board more slowly, or raise the tolerance",
     ),
     "odd": (
         "agreed",

@@ -84,12 +84,12 @@ class Curve:
     def __init__(self, gauge: "Gauge", fields: dict[str, str], cells: "Any") -> None:
         self.gauge, self.fields, self.cells = gauge, fields, cells
         self.inputs, self.outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
-        self.options, self.size = fields["options"].split(), gauge[-1]
+        self.options, self.size, self.margin = fields["options"].split(), gauge[4], gauge[5]
         inputs, columns = len(self.inputs), len(self.inputs + self.outputs)
         own = gauge[0][:]
         take, invert, self._measure = (
             kernel.backend.bind(own, code, lambda status: False, False, False)
-            for code in gauge[1:-1]
+            for code in gauge[1:4]
         )
         facts = zeros(2 + 3 * columns + inputs)
         take(cells, facts)

@@ -15,7 +15,7 @@ if False:
 
 def pooling(empty_fit: "Any") -> "Any":
     """The `PointFit` with the same arguments as an empty `Fit`."""
-    from calfit.saving import pack as pack_file
+    import calfit.saving as saving
 
     if empty_fit.table:
         return empty_fit
@@ -25,7 +25,7 @@ def pooling(empty_fit: "Any") -> "Any":
     if len(values) > shared:  # a recipe's cells
         memory.write(range(new.sums.stop, new.sums.stop + len(values) - shared), values[shared:])
     return empty_fit.from_bytes(
-        pack_file("Fit", new.basis.fields, {}, bytes(memory.read(new.cells)))
+        saving.joined(saving.pack("Fit", new.basis.fields, {}, memory.read(new.cells)))
     )
 
 

@@ -31,8 +31,9 @@ class Verdict(CalibrationError):
 
     def record(self, notes: dict[str, str]) -> None:
         """In the notes of a model, which is kept after a failure only by force."""
-        if self.check or "verdict" not in notes:
-            notes["verdict"] = "forced: " + self.text if self.check else "passed"
+        if self.check:
+            notes.update(verdict="forced", reason=self.text)
+        notes.setdefault("verdict", "passed")
 
     def __reduce__(self) -> "tuple[type, tuple[str]]":
         return CalibrationError, (self.text,)
@@ -77,13 +78,13 @@ def over_tolerance(
     curve: "Curve", points: "Sequence[Point]", tolerance: float
 ) -> "list[tuple[float, Point]]":
     """The points that are missed by more, each with its error. A lone reading is no point's mean,
-    so it is also allowed four times the scatter that the calibration measured.
+    so it is also allowed a margin of the scatter that the calibration measured.
     """
     found = []
     for point in points:
         noise = curve.noise(point, lambda lane: curve.scatter[lane] * (point.count == 1))  # noqa: B023
         errors = [abs(miss) for miss in curve.misses(point)]
-        if any(error > tolerance + 4 * size for error, size in zip(errors, noise)):
+        if any(error > tolerance + curve.margin * size for error, size in zip(errors, noise)):
             found.append((max(errors), point))
     return found
 
@@ -98,6 +99,7 @@ def _check(
     # A fit in the field is meant to miss its old samples, or to lean on its prior.
     in_the_field = "forgetting" in curve.options or "prior" in curve.options
     _settled(curve, points)
+    _steady(curve, points)
     if not scattered:
         _resolved(curve, points)
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
@@ -118,7 +120,8 @@ def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> N
     missed = [] if tolerance is None else over_tolerance(curve, points, tolerance)
     if missed:
         error, point = max(missed, key=lambda pair: pair[0])
-        raise _failed("tolerance", curve, [point], error, tolerance)
+        finding = "tolerance" if point.y else "off the sphere"
+        raise _failed(finding, curve, [point], error, tolerance)
 
 
 def _moved(curve: "Curve", points: "list[Point]") -> None:
@@ -127,6 +130,7 @@ def _moved(curve: "Curve", points: "list[Point]") -> None:
     for lane, name in enumerate(curve.inputs if points and not leaning else ()):
         error = sorted(point.error(lane) for point in points)[len(points) // 2]
         if curve.ranges[lane] < max(7 * error, 3 * curve.scatter[lane]):
+            _steady(curve, points)  # or else one point's spikes pass for the noise of all
             raise _failed("dead", curve, (), name)
 
 
@@ -156,6 +160,19 @@ def _settled(curve: "Curve", points: "list[Point]") -> None:
                 drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
                 if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
                     raise _failed("moving", curve, [point], drift, name)
+
+
+def _steady(curve: "Curve", points: "list[Point]") -> None:
+    """Spikes that outvoted a point's few readings show as noise far above the other points', which
+    would otherwise excuse any miss.
+    """
+    for lane in range(len(curve.inputs)):
+        errors = sorted(point.error(lane) for point in points if point.count > 1)
+        for point in points if len(errors) > 1 else ():
+            if point.error(lane) > 10 * errors[(len(errors) - 1) // 2]:
+                noise = curve.noise(point, lambda at: point.error(at) * (at == lane))  # noqa: B023
+                if any(size > span / 100 for size, span in zip(noise, curve.spans)):
+                    raise _failed("unsteady", curve, [point])
 
 
 def _wander(point: "Point", lane: int) -> float:

@@ -75,6 +75,10 @@ def _screen(do: "Script", state: "State", x: range) -> None:
     queue, record, oldest = state.queue, state.record, do.memory.take(3)
     span, ended, spans = do.cell(), do.cell(), do.memory.take(3)
     do.limit_size(x)
+    for dead in (ZERO, do.number(-1)):  # on every axis, as a sensor that does not answer reads
+        do.distance(span, x, dead, spans)
+        with do.unless(span):
+            do("halt", _WILD)
     do("step", ended, x[0], do.number(END))
     do("subtract", spans, record.high, record.low)
     do("max", spans, spans, ZERO)

@@ -2,7 +2,7 @@
 
 from calfit.kernel import ONE, ZERO
 from calfit.kernel.program import Memory, Program
-from calfit.programs.layout import Record
+from calfit.programs.layout import MARGIN, Record
 from calfit.programs.predicting import curve, terms_at
 from calfit.programs.solver import solve
 
@@ -13,8 +13,8 @@ if False:
 
     # The cells; the code that takes a model's cells and gives its facts; the code that inverts
     # XᵀX; the code that takes an input and offsets to it, and gives the outputs and the leverage;
-    # and the count of coefficients.
-    Gauge = tuple[array[float], array[int], array[int], array[int], int]
+    # the count of coefficients; and `layout.MARGIN`.
+    Gauge = tuple[array[float], array[int], array[int], array[int], int, int]
 
 
 def build(basis: "Basis") -> "Gauge":
@@ -54,4 +54,4 @@ def build(basis: "Basis") -> "Gauge":
         do("add_product", do.flag, row, vector[first:])
         do("add_product", port[-1], do.flag, cell)
     do("store", port, 1)
-    return memory.cells, taking.code(), inverting.code(), do.code(), size
+    return memory.cells, taking.code(), inverting.code(), do.code(), size, MARGIN

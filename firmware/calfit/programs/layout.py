@@ -4,7 +4,7 @@ if False:
     from calfit.kernel.program import Memory
     from calfit.terms import Basis
 
-MARGIN = 4  # times their scatter, by which readings may lie beyond the points and be in range
+MARGIN = 4  # times their scatter, by which readings may lie off their points
 BEYOND = float(1 << 100)  # any reading
 CHUNK = 32  # readings that are judged together
 LISTED = 64  # points that a fit keeps for the verdict

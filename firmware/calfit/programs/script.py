@@ -42,7 +42,7 @@ class Script(Program):
         self("subtract", target, a, b)
         self("multiply", target, target, target)
 
-    def distance(self, target: int, a: range, b: range, work: range) -> None:
+    def distance(self, target: int, a: range, b: "Cells", work: range) -> None:
         """The square of the distance between two vectors."""
         self("subtract", work[: len(a)], a, b)
         self.total(target, work[: len(a)], work)

@@ -26,6 +26,7 @@ if False:
 _LEAST_SAMPLES = 18  # two for each coefficient, so that the checks below have spare ones
 LEAST_COVERAGE = 0.25
 _MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
+_HARMLESS_SPREAD = 0.025  # below which glitches move the result by under 1 %
 _STEADIED = 250 * 250  # readings for a spread of 1, since its error falls by their root
 _MOST_DOUBT = 0.1  # the standard error of an entry of A
 _TURN = (
@@ -122,6 +123,20 @@ class Ellipsoid(PointFit):
         after(freeze)
         return values, lambda: after(solve)
 
+    def _usual_miss(
+        self, offset: list[Double], matrix: list[list[Double]], radius: Double
+    ) -> float:
+        """That of the last readings, as a share of the radius; 1 if those are not kept."""
+        if "screened" not in self.basis.options:
+            return 1
+        queue, misses = self.memory.read(self.state.queue), []
+        centre, rows = list(map(float, offset)), [list(map(float, row)) for row in matrix]
+        for at in range(0, len(queue), 3):
+            arm = [a - b for a, b in zip(queue[at : at + 3], centre)]
+            length = sum(sum(a * b for a, b in zip(row, arm)) ** 2 for row in rows) ** 0.5
+            misses.append(abs(length / float(radius) - 1))
+        return float(sorted(misses)[len(misses) * 3 // 5])
+
     def _solve_sphere(self, model: Model, force: bool) -> None:
         from calfit.derived.verdict import Verdict
 
@@ -148,7 +163,7 @@ class Ellipsoid(PointFit):
             offset, matrix, radius = _sphere(values)
         except CalibrationError as error:
             raise verdict if verdict.check else error
-        spread, check, text = _shape(values, radius)
+        spread, check, text = _shape(values, radius, self._usual_miss(offset, matrix, radius))
         verdict = verdict if verdict.check else Verdict(check, text)
         if verdict.check and not force:
             raise verdict
@@ -208,7 +223,7 @@ def too_spread(spread: float) -> str:
     return text + ": start again, and " + _TURN if spread > _MOST_SPREAD else ""
 
 
-def _shape(quadric: Snapshot, radius: Double) -> tuple[Double, str, str]:
+def _shape(quadric: Snapshot, radius: Double, usual: float) -> tuple[Double, str, str]:
     """The spread, and the check that it or the shape fails with its text, if any.
 
     A residual is the change in a length squared: twice radius * error.
@@ -217,6 +232,9 @@ def _shape(quadric: Snapshot, radius: Double) -> tuple[Double, str, str]:
     spread = statistics.exact_rmse(0) / (radius * radius * 2)
     if text := too_spread(float(spread)):
         return spread, "agreed", text
+    if spread > _HARMLESS_SPREAD and spread > 3 * usual:
+        text = f"the lengths spread by {100 * float(spread):.0f} %, far more than most readings do"
+        return spread, "agreed", text + ": some were glitches, or taken near iron. Start again"
     if spread * spread * _STEADIED > statistics.samples:
         text = f"the lengths spread by {100 * float(spread):.0f} %, too much for so few readings"
         return spread, "determined", text + ": some may be glitches. Go on, or start again"

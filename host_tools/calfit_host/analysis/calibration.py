@@ -138,7 +138,9 @@ def _solve(
     if clipped.any():  # feed the rest again, so that a board can do just the same
         rest = fed.rows.without(fed.rows_of(clipped), f"since {model.notes['dropped']}")
         calibration = _solve(PointFit.from_bytes(empty), rest, settings, tolerance)
-        calibration.model.notes.setdefault("dropped", model.notes["dropped"])
+        notes = calibration.model.notes
+        notes.setdefault("dropped", model.notes["dropped"])
+        notes["rails"] = f"{notes.get('rails', '')} {model.notes['rails']}".strip()
         return calibration
     if rows.sha256:
         model.notes["log_sha256"] = rows.sha256

@@ -118,9 +118,6 @@ class PointFollower:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, self._cells, self._state = fit, fit.cells, fit.state
-        record = fit.state.record
-        counted = {"weighted", "forgetting"} & set(fit.basis.options)
-        self._count = record.samples if counted else record.sums[0]
         self._rows = self._start = 0
         self._points: list[tuple[int, array[float]]] = []
 
@@ -129,7 +126,7 @@ class PointFollower:
         self._rows += 1
         start, count = (
             self._rows - int(self._cells[self._state.readings]),
-            int(self._cells[self._count]),
+            int(self._cells[self._fit.counter]),
         )
         latest = self._state.latest
         if count < len(self._points) + (start > self._start and self._cells[latest.start] > 0):

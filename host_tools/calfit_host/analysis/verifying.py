@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from calfit import CalibrationError, Fit, Model, PointFit
-from calfit.derived.findings import named
 from calfit.derived.verdict import over_tolerance
 from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.cells import Cells, gauged, share_origins
@@ -46,9 +45,10 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
         rows, jitter = prepared(settings, replace(samples, guessed=False))
         if jitter is not None:
             fed = feed(empty_fit(settings, rows, jitter), rows)
-    if "dropped" in model.notes:
-        fed = _without_dropped(model, fed)
+    fed = _without_clipped(fed, model.notes.get("rails", ""))
     points = fed.points
+    if not len(points):
+        return False, "FAIL, by tolerance: every reading is clipped."
     errors = errors_of(model, points).max(axis=1)
     suspects = points_at(fed, points, np.flatnonzero(~(errors <= tolerance)))
     over = len(over_tolerance(gauged(model), suspects, tolerance))
@@ -62,14 +62,12 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
     return not over, "\n".join([*lines, *points.notes])
 
 
-def _without_dropped(model: Model, fed: Fed) -> Fed:
-    """If this is the log whose clipped points the calibration left out, so must its check."""
-    curve, points = gauged(model), fed.points
+def _without_clipped(fed: Fed, rails: str) -> Fed:
+    """The calibration left out the points on these rails, and so must its check."""
+    points = fed.points
     clipped = np.zeros(len(points), dtype=bool)
-    beyond = np.flatnonzero([not model.in_range(x) for x in points.x.tolist()])
-    for point in points_at(fed, points, beyond):
-        if named(curve, [point]) in model.notes["dropped"]:
-            clipped |= (points.x == point.x).all(axis=1)
+    for lane, bits in (rail.split(":") for rail in rails.split()):
+        clipped |= points.x[:, int(lane)] == np.frombuffer(bytes.fromhex(bits))[0]
     cells = None if fed.cells is None else fed.cells[~clipped]
     return Fed(fed.rows, points.without(clipped, "as clipped"), cells)
 

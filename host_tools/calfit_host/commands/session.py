@@ -119,11 +119,12 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
 
 
 def _with_recipe(settings: Settings, fit: Fit) -> Settings:
-    """A degree alone keeps the recipe that the session began with."""
+    """Only another recipe, or terms, replace the recipe that the session began with."""
     from calfit_host.analysis.cells import FitOptions
 
-    if settings.given().keys() == {"degree"} and fit.recipe:
-        return replace(settings, recipe=fit.recipe, **FitOptions(fit).of_recipe)
+    if fit.recipe and not (settings.recipe or settings.terms):
+        kept = FitOptions(fit).of_recipe | settings.given()
+        return replace(settings, recipe=fit.recipe, **kept)
     return settings
 
 
@@ -169,7 +170,7 @@ def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> 
         if bench and "worst_error" not in row:
             _tell_how_to_resume(bench)
         raise
-    why = model.notes["verdict"].partition(": ")[2]
+    why = model.notes.get("reason", "")
     results.append(args.results, **row, result="FORCED" if why else "PASS", reason=why)
     print(f"{'FORCED' if why else 'PASS'} {board.id}")
     return 0
@@ -225,7 +226,8 @@ def _save(bench: Bench, model: Model) -> None:
     if "dropped" in model.notes:
         print(f"Left out, since {model.notes['dropped']}.")
     print("Arithmetic verified: the board's fit equals the host's, bit for bit.")
-    print(f"Verdict: {model.notes['verdict']}. Saved as {bench.session.name}.")
+    verdict = ": ".join(model.notes[name] for name in ("verdict", "reason") if name in model.notes)
+    print(f"Verdict: {verdict}. Saved as {bench.session.name}.")
 
 
 def _tell_how_to_resume(bench: Bench) -> None:

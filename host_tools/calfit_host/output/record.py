@@ -75,11 +75,9 @@ def headline(assessment: Assessment) -> str:
 
 def verdict(assessment: Assessment) -> str:
     """Whether the calibration is good, as far as its points can show."""
-    state, _, why = assessment.model.notes.get("verdict", "").partition(": ")
-    if not state:
-        return "none was given"
-    if state == "passed":
-        return state
+    notes = assessment.model.notes
+    if not (why := notes.get("reason")):
+        return notes.get("verdict", "none was given")
     return f"FAILED, {'so nothing was saved' if assessment.refused else 'and kept by force'}: {why}"
 
 

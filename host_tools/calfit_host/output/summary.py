@@ -70,11 +70,11 @@ def _verdict_as_json(assessment: Assessment) -> dict[str, Any] | None:
     notes, evidence = assessment.model.notes, assessment.evidence
     if "verdict" not in notes:
         return None
-    why = notes["verdict"].partition(": ")[2]
+    why = notes.get("reason")
     result: dict[str, Any] = {
         "passed": not why,
         "forced": bool(why) and not assessment.refused,
-        "message": why or None,
+        "message": why,
         "dropped": notes.get("dropped"),
     }
     if evidence:
