@@ -5,7 +5,7 @@ import sys
 from calfit.errors import NO_ROOM, CalibrationError
 from calfit.kernel import array
 from calfit.model import Model
-from calfit.refusals import OTHER_MODEL, Refusal
+from calfit.refusals import BUSY, OTHER_MODEL, Refusal
 
 if False:
     from collections.abc import Sequence
@@ -154,15 +154,14 @@ class Fit:
         if model.fields is not self.fields and model.fields != self.fields:
             self._refuse(OTHER_MODEL)
         try:
-            status = self._freeze(None, None)
-            if status is True:
+            if self._freeze(None, None):
                 self._solve(None, None)
                 self._publish(model.view, None)
                 return
         except BaseException:
             self._release(None, None)
             raise
-        self._refuse(status)
+        self._refuse(BUSY)
 
     def tally(self) -> "array[int]":
         """Copy the sums as for a solve, and count the samples and distinct references there."""
@@ -243,9 +242,11 @@ class Fit:
 
         return cls.from_bytes(read(path))
 
-    def _freeze_points(self, _x: None, _y: None) -> "Any":
+    def _freeze_points(self, _x: None, _y: None) -> bool:
         status = self._add_rows(self._end[0], self._end[2], 1, 1)
-        return status > 0 or -status
+        if status < 0 and status != -BUSY:
+            self._refuse(-status)
+        return status == 1
 
     def _add_weighted(self, x: "Any", y: "Any", weight: "Any" = 1) -> bool:
         status = self._add_rows(x, y, weight, 1)

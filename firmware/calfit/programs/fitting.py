@@ -27,8 +27,8 @@ class Programs:
     """A fit's programs, bound to its `memory`. `code` is that to add, freeze, solve and publish.
 
     `state` names the saved cells, `count` is the one that counts samples, and `frozen` holds the
-    copy that is solved. `freeze` returns True or a status, and claims that copy until `publish` or
-    `release`. `tally` renews an unclaimed copy, and stores its samples and distinct references.
+    copy that is solved. `freeze` claims that copy until `publish` or `release`, and fails if it is
+    claimed. `tally` renews an unclaimed copy, and stores its samples and distinct references.
     `blank` is what its models are made from. A fit that is `pooling` has a `table`, which says
     where it keeps its points, and freezes when it adds `end` as x, and as y whether to claim.
     A weighted fit must add through `add_rows`, whose shared port is the weight.
@@ -90,7 +90,7 @@ class Programs:
         unload(in_use)  # before the cells are made
 
         self.add, self.add_rows = take.bind(reject), take.bind(many=True)
-        self.freeze, self.solve = freeze.bind(int), solving.bind(refuse, False)
+        self.freeze, self.solve = freeze.bind(), solving.bind(refuse, False)
         self.publish, self.release, self.tally = publish.bind(refuse), release.bind(), tally.bind()
 
     def _write_take(self, do: "Any", x: range, y: range, weight: int, accept: "Bound") -> None:
