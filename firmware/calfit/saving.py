@@ -1,10 +1,16 @@
 """Writes the file that holds a Model or a Fit. `storage.py` reads it."""
 
 import os
+import sys
 from binascii import crc32
 
 from calfit.errors import CalibrationError
 from calfit.storage import MAGIC, PENDING, version_of
+
+if False:
+    from typing import Any
+
+_HOST: "Any" = sys.implementation.name != "micropython" and os  # a computer's larger `os`
 
 
 def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes) -> bytes:
@@ -28,14 +34,18 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: bytes
 def write(path: str, data: bytes) -> None:
     """Replace a file at once: a power cut or a full disk leaves the old one as it was."""
     path = str(path)
-    file = open(path + PENDING, "wb")  # noqa: SIM115
+    pending = path + PENDING
+    if _HOST:  # where the path may be a link, and any fixed name may be another file's
+        path = _HOST.path.realpath(path)
+        pending = path + "." + _HOST.urandom(6).hex() + PENDING
+    file = open(pending, "wb")  # noqa: SIM115
     try:
         with file:
             file.write(data)
-            if hasattr(os, "fsync"):  # a board's file systems write through on closing
+            if _HOST:  # a board's file systems write through on closing
                 file.flush()
-                os.fsync(file)
-        getattr(os, "replace", os.rename)(path + PENDING, path)
+                _HOST.fsync(file)
+        getattr(os, "replace", os.rename)(pending, path)
     except OSError:
-        os.remove(path + PENDING)
+        os.remove(pending)
         raise

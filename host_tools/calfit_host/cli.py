@@ -1,6 +1,7 @@
 """The `calfit` command: picks a subcommand, runs it, and turns errors into one line."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -43,6 +44,10 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices are small. On a busy machine, BLAS threads wait on each other for far longer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would give a file or a pipe its code page, which lacks most characters.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = build_parser(words[0] if words else None).parse_args(words)

@@ -10,7 +10,7 @@ from calfit import Model, saving
 from calfit_host.board import calibrations
 from calfit_host.board.connection import add_port
 from calfit_host.errors import UserError
-from calfit_host.output.files import require_replaceable
+from calfit_host.output.files import EXPORT, require_replaceable
 
 _FORMATS = {".h": "c", ".hpp": "c", ".c": "c", ".py": "micropython", ".json": "json"}
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -31,10 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from calfit_host.output.code import MARK
-
     if args.output:
-        require_replaceable(args.output, MARK.encode(), [args.calibration])
+        require_replaceable(args.output, EXPORT, [args.calibration])
     text = _exported(calibrations.load(args.calibration, args.port), args)
     if args.output:
         saving.write(args.output, text.encode())

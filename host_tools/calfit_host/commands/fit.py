@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, PointFit, saving, storage
+from calfit import CalibrationError, PointFit, saving
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, remote
@@ -18,12 +18,10 @@ from calfit_host.logs import session_log
 from calfit_host.logs.notes import about
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
-from calfit_host.output.files import require_replaceable
+from calfit_host.output.files import MODEL, REPORT, require_replaceable
 
 if TYPE_CHECKING:
     from calfit_host.analysis.calibration import Calibration
-
-_REPORT_MARK = b'<meta name="generator" content="calfit'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -106,9 +104,9 @@ def run(args: argparse.Namespace) -> int:
 def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
     """Before the work, so that a slip costs no time and leaves nothing half done."""
     if args.output:
-        require_replaceable(args.output, storage.MAGIC, [args.log, args.y_log, args.report])
+        require_replaceable(args.output, MODEL, [args.log, args.y_log, args.report])
     if args.report:
-        require_replaceable(args.report, _REPORT_MARK, [args.log, args.y_log])
+        require_replaceable(args.report, REPORT, [args.log, args.y_log])
     if settings.solved_on_host and (args.port or args.save):
         raise UserError(
             "--pcr and --min-norm are solved on the host, so a board cannot verify them; "

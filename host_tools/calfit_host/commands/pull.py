@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from calfit import named, storage
+from calfit import named
 from calfit_host.board import calibrations
 from calfit_host.board.connection import add_port, connect
 from calfit_host.errors import UserError
-from calfit_host.output.files import require_replaceable
+from calfit_host.output.files import MODEL, require_replaceable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.o:
-        require_replaceable(args.o, storage.MAGIC)
+        require_replaceable(args.o, MODEL)
     with connect(args.port) as board:
         model = calibrations.fetch(board, args.name, args.previous)
     path = Path(args.o or Path(named.path(args.name, args.previous)).name)
