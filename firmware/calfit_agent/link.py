@@ -13,9 +13,12 @@ if False:
 
 REQUEST = b"#"  # a comment, should it reach the REPL after a reset
 REPLY = b"$"
+WORKING = b"$working"
+WORKING_EVERY_MS = 500
 PAYLOAD = 183  # makes a line of 254 bytes, which an ESP32's UART can hold
 
 _modules: "dict[str, dict[str, object]]" = {}
+_in_call = False
 
 
 def encode(marker: bytes, number: int, more: bool, payload: bytes) -> bytes:
@@ -61,7 +64,25 @@ def _frames() -> "Iterator[tuple[int, bool, bytes]]":
                 sys.stdout.buffer.write(REPLY + b"\n")
 
 
+def _say_if_working(_: object) -> None:
+    if _in_call:
+        sys.stdout.buffer.write(WORKING + b"\n")
+
+
+def _start_timer() -> object:
+    """A virtual one, or on an ESP32 that has none, the one that a driver is less likely to want."""
+    import machine
+
+    for number in (-1, 1):
+        try:
+            return machine.Timer(number, period=WORKING_EVERY_MS, callback=_say_if_working)
+        except (AttributeError, ValueError):
+            pass
+    return None
+
+
 def serve() -> None:
+    global _in_call
     from micropython import kbd_intr
 
     last = 0
@@ -73,7 +94,11 @@ def serve() -> None:
             request += payload
             if not (more or unsent):
                 kbd_intr(3)  # a sensor's driver may hang
-                unsent, request = _answer(request), b""
+                _in_call = True
+                try:
+                    unsent, request = _answer(request), b""
+                finally:
+                    _in_call = False
                 kbd_intr(-1)
             reply = encode(REPLY, number, len(unsent) > PAYLOAD, unsent[:PAYLOAD])
             unsent = unsent[PAYLOAD:]
@@ -81,4 +106,5 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
+    _timer = _start_timer()  # a Pico's would stop if it were collected
     serve()

@@ -3,11 +3,16 @@
 Arguments: the folder to mount as `/`, the folder to mount as `/lib`, and the id in hexadecimal.
 """
 
+import _thread
 import os
 import random
 import sys
+import time
 
 import vfs
+
+if False:
+    from collections.abc import Callable
 
 
 class LoadCell:
@@ -25,6 +30,16 @@ class LoadCell:
         return round(81_500 + 420 * self.settled - 0.0004 * self.settled**2 + noise)
 
 
+class Timer:
+    def __init__(self, _: int, period: int, callback: "Callable[[Timer], None]") -> None:
+        _thread.start_new_thread(self._run, (period, callback))
+
+    def _run(self, period_ms: int, callback: "Callable[[Timer], None]") -> None:
+        while True:
+            time.sleep_ms(period_ms)
+            callback(self)
+
+
 class Machine:
     """Stands in for the module `machine`, with the load cell on every ADC pin."""
 
@@ -32,6 +47,7 @@ class Machine:
         self.unique_id = lambda: bytes.fromhex(board_id)
         self.read_u16 = lambda: min(max(cell.read() // 16, 0), 65535)
         self.Pin = self.ADC = lambda *_: self
+        self.Timer = Timer
 
 
 def start(flash: str, lib: str, board_id: str) -> None:

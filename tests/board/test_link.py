@@ -1,6 +1,8 @@
 """Streaming to real MicroPython over a bad line: the exact result, or a clear error."""
 
 import multiprocessing
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -82,7 +84,7 @@ def test_on_a_bad_line_every_run_is_exact_or_a_clear_error(tmp_path, monkeypatch
     monkeypatch.setattr(repl, "PATIENCE_S", 1)
     monkeypatch.setattr(link, "FIRST_RETRY_S", 0.02)
     monkeypatch.setattr(link, "FRAME_PATIENCE_S", 1)
-    monkeypatch.setattr(link, "CALL_PATIENCE_S", 1)
+    monkeypatch.setattr(link, "SILENCE_S", 1)
     rates = [3e-4, 3e-4, 5e-4, 5e-4, 1e-3, 3e-3, 3e-2]
     outcomes, _ = seeded_runs(tmp_path, lambda seed: Line(rates[seed % 7], chatter=0.05, seed=seed))
     errors = [outcome for outcome in outcomes if outcome is not True]
@@ -110,6 +112,48 @@ def test_a_reset_in_mid_stream_is_noticed(relay):
     with pytest.raises(UserError, match="reset part-way"):
         stream(relay.port, *readings(3000))
     assert mpremote(relay.port, "eval", "6*7").strip() == "42"
+
+
+def test_a_reset_in_mid_call_is_reported_within_five_seconds(relay, monkeypatch):
+    """The main.py that starts then neither prints nor echoes."""
+    monkeypatch.setattr(link, "SILENCE_S", 20)
+    (relay.flash / "slow.py").write_text("import time\nopen('begun', 'w')\ntime.sleep(99)\n")
+    resets = []
+
+    def reset_once_begun():
+        while not (relay.flash / "begun").exists():
+            time.sleep(0.05)
+        resets.append(time.monotonic())
+        relay.use(Line(reset_after=0))
+
+    threading.Thread(target=reset_once_begun, daemon=True).start()
+    with connect_to_library(relay.port) as board:
+        board.call("sensing.attach", None, "simulated", "read", {})
+        board.write("/main.py", b"import time\ntime.sleep(99)\n")
+        with pytest.raises(UserError, match="reset part-way"):
+            board.call("sensing.attach", None, "slow", "read", {})
+        assert time.monotonic() - resets[0] < 5
+
+
+def test_a_call_may_outlast_any_limit_while_the_board_is_working(relay, monkeypatch):
+    """Even a driver that prints what looks like a reset."""
+    driver = "import time\ndef read():\n print('rst:0x1')\n time.sleep(6)\n return 1, 2\n"
+    (relay.flash / "slow.py").write_text(driver)
+    with connect_to_library(relay.port) as board:
+        board.call("sensing.attach", None, "simulated", "read", {})
+        monkeypatch.setattr(link, "SILENCE_S", 3)
+        assert board.call("sensing.attach", None, "slow", "read", {}) == 2
+
+
+def test_a_board_that_falls_silent_is_given_up(relay, monkeypatch):
+    driver = "import time, __main__\n__main__._in_call = False\ntime.sleep(99)\n"  # no signal
+    (relay.flash / "stuck.py").write_text(driver)
+    with connect_to_library(relay.port) as board:
+        board.call("sensing.attach", None, "simulated", "read", {})
+        monkeypatch.setattr(link, "SILENCE_S", 1)
+        monkeypatch.setattr(repl, "PATIENCE_S", 1)
+        with pytest.raises(UserError, match="no sound reply from the board in 1 s"):
+            board.call("sensing.attach", None, "stuck", "read", {})
 
 
 def test_a_pulled_cable_is_noticed(relay):

@@ -98,14 +98,19 @@ class Relay:
         self._thread.join()
         os.close(self._host_end)
 
-    def _boot(self, text, typed=b""):
+    def _boot(self, text, raw=False):
+        """As on a board, main.py runs unless this is a soft reset from the raw REPL."""
         self._power_off()
         self.to_host.put(text)
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
             self.command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, bufsize=0
         )
-        self._process.stdin.write(typed)
+        self._printed = b""
+        if raw:
+            self._process.stdin.write(simulator.ENTER_RAW_REPL)
+        elif (self.flash / "main.py").exists():
+            self._process.stdin.write(b"import main\r")
 
     def _power_off(self):
         if self._process:
@@ -131,9 +136,10 @@ class Relay:
 
     def _hear(self, printed):
         if not printed:
-            self._boot(b"MPY: soft reboot\r\n", simulator.ENTER_RAW_REPL)
+            self._boot(b"MPY: soft reboot\r\n", raw=self._printed.rstrip().endswith(b"OK"))
         elif self.line.chatter and self.to_host.random.random() < self.line.chatter:
             self.to_host.put(BOOT_TEXT)
+        self._printed = self._printed[-8:] + printed
         self.to_host.put(printed)
 
     def _deliver(self):

@@ -8,7 +8,7 @@ import zlib
 from functools import cache
 from typing import Any
 
-from calfit_agent.link import PAYLOAD, REPLY, REQUEST, decode, encode
+from calfit_agent.link import PAYLOAD, REPLY, REQUEST, WORKING, decode, encode
 from calfit_host.board.library import AGENT
 from calfit_host.board.repl import PROGRAM_ENDED, GarbledError, Repl
 from calfit_host.errors import UserError
@@ -16,7 +16,12 @@ from calfit_host.errors import UserError
 STARTS = 8
 FIRST_RETRY_S = 0.2
 FRAME_PATIENCE_S = 10.0
-CALL_PATIENCE_S = 120.0
+# A call may take any time while the board says that it is working. It cannot say so from within
+# machine code, a compilation or a flash write, so silence alone is no sign of a reset.
+SILENCE_S = 60.0
+BOOT_TEXT = re.compile(rb"rst:0x|soft reboot")  # an ESP32's ROM, and MicroPython
+AFTER_BOOT_TEXT_S = 2.0  # for the agent to show that it is still there
+RESET = "the board reset part-way: check its power and try again"
 
 # The raw REPL has no checksum, so the program carries its own.
 LAUNCHER = "import binascii\ns={source!r}\nif binascii.crc32(s)=={checksum}:exec(s)"
@@ -76,9 +81,9 @@ class Link:
             message += b"\n" + data
         for at in range(0, len(message), PAYLOAD):
             self._exchange(True, message[at : at + PAYLOAD], FRAME_PATIENCE_S)
-        # This frame is repeated while the board works. Full ones would fill a Pico's input
+        # This frame is repeated while the board is silent. Full ones would fill a Pico's input
         # buffer, and then Ctrl-C could not reach it.
-        more, reply = self._exchange(False, b"", CALL_PATIENCE_S)
+        more, reply = self._exchange(False, b"", SILENCE_S)
         while more:
             more, part = self._exchange(False, b"", FRAME_PATIENCE_S)
             reply += part
@@ -91,16 +96,21 @@ class Link:
         """Send one frame until its reply comes. The board acts on each number only once."""
         self._number = (self._number + 1) % 256
         frame = encode(REQUEST, self._number, more, payload)
-        deadline = time.monotonic() + patience_s
+        deadline, booted = time.monotonic() + patience_s, False
         retry_at, wait_s = 0.0, FIRST_RETRY_S
         while (now := time.monotonic()) < deadline:
             if now >= retry_at:
                 self._repl.send(frame)
                 retry_at, wait_s = now + wait_s, min(2 * wait_s, FRAME_PATIENCE_S / 5)
-            for line in self._lines():
-                if frame.strip() in line:  # only a prompt echoes
-                    raise LinkError("the board reset part-way: check its power and try again")
-                if REPLY in line:
+            for line in self._lines(frame):
+                now = time.monotonic()
+                if line.endswith(WORKING):
+                    deadline, booted = now + patience_s, False
+                    retry_at = now + FRAME_PATIENCE_S / 5
+                elif BOOT_TEXT.search(line):
+                    deadline, booted = min(deadline, now + AFTER_BOOT_TEXT_S), True
+                    retry_at, wait_s = min(retry_at, now + FIRST_RETRY_S), FIRST_RETRY_S
+                elif REPLY in line:
                     try:
                         number, follows, reply = decode(REPLY, line)
                     except ValueError:
@@ -108,13 +118,17 @@ class Link:
                         continue
                     if number == self._number:
                         return follows, reply
+        if booted:
+            raise LinkError(RESET)
         raise LinkError(
             f"no sound reply from the board in {patience_s:g} s: it was reset or is stuck, "
             "or the line is too noisy; check the cable and try again"
         )
 
-    def _lines(self) -> list[bytes]:
+    def _lines(self, sent: bytes) -> list[bytes]:
         self._heard += self._repl.receive()
+        if sent.strip() in self._heard:  # only a prompt echoes, and it may not end the line
+            raise LinkError(RESET)
         if PROGRAM_ENDED in self._heard:
             raise LinkError("calfit stopped on the board part-way: run the command again")
         *lines, self._heard = self._heard.split(b"\n")

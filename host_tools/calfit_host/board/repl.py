@@ -23,7 +23,7 @@ ENTER_RAW, LEAVE_RAW, SOFT_RESET = b"\r\x01", b"\r\x02", b"\x04"
 
 
 class SilentBoardError(UserError):
-    """The port opens, but no MicroPython prompt answers there."""
+    """No MicroPython prompt has answered: the port is silent, missing, or went away first."""
 
 
 class GarbledError(Exception):
@@ -37,7 +37,7 @@ class _Transport(SerialTransport):  # type: ignore[misc]
         data = b""
         while not data.endswith(ending):
             if time.monotonic() > deadline:
-                raise GarbledError(data)
+                raise GarbledError
             data += self.serial.read(1)
         return data
 
@@ -47,11 +47,10 @@ class Repl:
         try:
             self._transport = _Transport(device, timeout=POLL_S)
         except (TransportError, ValueError):
-            raise UserError(_why_not_opened(device)) from None
+            raise _why_not_opened(device) from None
         self._device = device
         self._serial = self._transport.serial
-        self._serial.write_timeout = PATIENCE_S
-        self._answered = self._ran_main = False
+        self._answered = False
 
     def send(self, data: bytes) -> None:
         with self._unplugging_reported():
@@ -65,6 +64,7 @@ class Repl:
     def start(self, program: bytes) -> None:
         """Stop whatever is running, soft-reset for clean memory, and start `program`."""
         with self._unplugging_reported():
+            self._serial.write_timeout = PATIENCE_S
             if not self._interrupt(PATIENCE_S):
                 raise SilentBoardError(
                     f"no MicroPython prompt on {self._device}: if the board is blank, run "
@@ -80,12 +80,12 @@ class Repl:
                 self._serial.timeout = POLL_S
 
     def close(self) -> None:
-        """Leave the board as it was found: at its prompt, or running its main.py."""
-        with suppress(OSError):
-            if self._answered and self._interrupt(PATIENCE_S / 4):
-                self._serial.write(LEAVE_RAW + SOFT_RESET * self._ran_main)
-                with suppress(GarbledError):
-                    self._transport.read_until(1, b">>> ", PATIENCE_S / 20)
+        """Soft-reset the board from its ordinary prompt, which starts its main.py if it has one."""
+        with suppress(OSError, GarbledError):
+            if self._answered:
+                self._interrupt(PATIENCE_S / 4)
+                self._serial.write(LEAVE_RAW + SOFT_RESET)
+                self._transport.read_until(1, b"soft reboot\r\n", PATIENCE_S / 10)
         with suppress(OSError):
             self._transport.close()
         self._serial.close()
@@ -95,12 +95,8 @@ class Repl:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             self._serial.write(STOP + ENTER_RAW)
-            try:
-                heard = self._transport.read_until(1, RAW_BANNER, PATIENCE_S / 20)
-            except GarbledError as error:
-                heard = error.args[0]
-            self._ran_main |= b'File "main.py"' in heard
-            if heard.endswith(RAW_BANNER):
+            with suppress(GarbledError):
+                self._transport.read_until(1, RAW_BANNER, PATIENCE_S / 20)
                 self._answered = True
                 return True
         return False
@@ -110,27 +106,33 @@ class Repl:
         try:
             yield
         except OSError as error:
-            raise UserError(
+            raise (UserError if self._answered else SilentBoardError)(
                 f"lost the board on {self._device}: it was unplugged or reset, or another "
                 "program is using the port; reconnect it and run the command again"
             ) from error
 
 
-def _why_not_opened(device: str) -> str:
+def _why_not_opened(device: str) -> UserError:
     """mpremote hides the cause, so open the port once more to learn it."""
     try:
         serial.serial_for_url(device, exclusive=True).close()
-        code, cause = errno.EBUSY, ""
+        code, cause = 0, "it comes and goes"
     except (OSError, ValueError) as error:
         code, cause = getattr(error, "errno", 0), str(error)
     # On Windows pyserial gives only text, and a busy port is a PermissionError.
-    if code == errno.ENOENT or "FileNotFoundError" in cause:
-        return f"there is no port {device}: check the cable, and run `calfit boards` for a list"
     if code in (errno.EBUSY, errno.EAGAIN) or (sys.platform == "win32" and "Permission" in cause):
-        return f"{device} is busy: close the program that has it open, such as Thonny or mpremote"
+        return UserError(
+            f"{device} is busy: close the program that has it open, such as Thonny or mpremote"
+        )
     if code in (errno.EACCES, errno.EPERM):
-        return (
+        return UserError(
             f"no permission to open {device}: join the group that owns it "
             "(`sudo usermod -aG dialout $USER`) and log in again"
         )
-    return f"cannot use {device} as a serial port ({cause}): run `calfit boards` for a list"
+    if code == errno.ENOENT or "FileNotFoundError" in cause:
+        return SilentBoardError(
+            f"there is no port {device}: check the cable, and run `calfit boards` for a list"
+        )
+    return SilentBoardError(
+        f"cannot use {device} as a serial port ({cause}): run `calfit boards` for a list"
+    )
