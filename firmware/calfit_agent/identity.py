@@ -7,9 +7,19 @@ from binascii import crc32, hexlify
 import machine
 
 
+def _board_id() -> bytes:
+    """As `calfit.named.board_id`, since the board may not have the library."""
+    found = machine.unique_id()
+    if found[3:5] == b"\xff\xfe" and "C6" in sys.implementation._machine:
+        low, high = machine.mem32[0x600B0844], machine.mem32[0x600B0848]
+        found = ((high & 0xFFFF) << 32 | low & 0xFFFFFFFF).to_bytes(6, "big")
+    return found
+
+
 def describe() -> "dict[str, object]":
     return {
-        "id": hexlify(machine.unique_id()).decode(),
+        "id": hexlify(_board_id()).decode(),
+        "unique_id": hexlify(machine.unique_id()).decode(),
         "machine": getattr(sys.implementation, "_machine", None) or os.uname()[4],
         "version": sys.implementation.version[:3],
         "mpy": getattr(sys.implementation, "_mpy", 0),

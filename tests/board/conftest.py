@@ -11,6 +11,14 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def usb(monkeypatch):
+    """The list of attached USB ports, in place of the computer's own."""
+    ports = []
+    monkeypatch.setattr("calfit_host.board.catalog.comports", lambda: list(ports))
+    return ports
+
+
 @pytest.fixture
 def relay(tmp_path):
     """A board with the library installed as source, on a clean line."""

@@ -2,7 +2,6 @@
 
 import errno
 import os
-from types import SimpleNamespace
 
 import pytest
 import serial
@@ -10,20 +9,13 @@ import serial
 from calfit_host.board import catalog, connection, repl
 from calfit_host.errors import UserError
 from support.commands import calfit
+from support.usb import usb_port
 
-PICO, CP2102, MOUSE = (0x2E8A, 0x0005), (0x10C4, 0xEA60), (0x046D, 0xC077)
+PICO, CP2102, MOUSE = "2e8a:0005", "10c4:ea60", "046d:c077"
 
 
-def attach(monkeypatch, *ports):
-    class Port(SimpleNamespace):
-        def __lt__(self, other):
-            return self.device < other.device
-
-    found = [
-        Port(device=device, vid=vid, pid=pid, serial_number=f"serial{number}")
-        for number, (device, (vid, pid)) in enumerate(ports)
-    ]
-    monkeypatch.setattr(catalog, "comports", lambda: found)
+def attach(usb, *ports):
+    usb[:] = [usb_port(*port, serial_number=f"serial{n}") for n, port in enumerate(ports)]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +43,8 @@ def test_a_chip_with_no_board_file_is_not_taken_for_its_cousin():
     assert catalog.kind_of("Generic ESP32S2 module with ESP32-S2") is None
 
 
-def test_the_only_board_is_found_among_other_usb_devices(monkeypatch, relay):
-    attach(monkeypatch, (relay.port, PICO), ("/dev/other", MOUSE))
+def test_the_only_board_is_found_among_other_usb_devices(usb, relay):
+    attach(usb, (relay.port, PICO), ("/dev/other", MOUSE))
     with connection.connect(None) as board:
         assert board.port == relay.port
     listing = calfit("boards").output
@@ -61,20 +53,47 @@ def test_the_only_board_is_found_among_other_usb_devices(monkeypatch, relay):
     assert "/dev/other: not a known board" in listing
 
 
-def test_two_boards_or_none_is_never_a_guess(monkeypatch):
-    attach(monkeypatch, ("COM3", PICO), ("COM4", CP2102))
+def test_two_boards_or_none_is_never_a_guess(usb):
+    attach(usb, ("COM3", PICO), ("COM4", CP2102))
     assert "--port COM3 or COM4" in calfit("flash").refusal
-    attach(monkeypatch, ("COM9", MOUSE))
+    attach(usb, ("COM9", MOUSE))
     assert "no board found" in calfit("flash").refusal
 
 
-def test_ports_are_named_as_in_mpremote(monkeypatch):
-    attach(monkeypatch, ("COM3", PICO), ("COM4", PICO))
+def test_ports_are_named_as_in_mpremote(usb):
+    attach(usb, ("COM3", PICO), ("COM4", PICO))
     names = ["a0", "u1", "c3", "id:serial1", "port:auto", "socket://host:1"]
     devices = ["/dev/ttyACM0", "/dev/ttyUSB1", "COM3", "COM4", "auto", "socket://host:1"]
     assert [catalog.device_of(name) for name in names] == devices
     with pytest.raises(UserError, match="serial number"):
         catalog.device_of("id:absent")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    ["239a:80f2", "1b4f:0039", "2e8a:101f", "303a:80d1", "2341:056b"],
+    ids=["Feather RP2040", "Pro Micro RP2350", "RP2040-Zero", "TinyS3", "Nano ESP32"],
+)
+def test_a_board_with_usb_ids_of_its_own_is_found(usb, ids):
+    attach(usb, ("COM3", MOUSE), ("COM4", ids))
+    assert catalog.device_of(None) == "COM4"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "session --references 0,100,500",
+        "fit a.csv --save a",
+        "predict a",
+        "pull a",
+        "show",
+        "export a",
+    ],
+)
+def test_a_command_for_one_board_refuses_two(command, tmp_path):
+    outcome = calfit(*command.split(), "--port", "sim:a", "--port", "sim:b")
+    assert f"{command.split()[0]}` takes one --port" in outcome.refusal
+    assert (outcome.out, list(tmp_path.iterdir())) == ("", [])
 
 
 def test_a_missing_port(tmp_path):

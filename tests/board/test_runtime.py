@@ -1,16 +1,20 @@
 """`calfit flash --runtime`, with a folder for a UF2 drive and no chip behind esptool."""
 
+import os
 import shutil
 import struct
 import threading
 import time
+from contextlib import suppress
 
 import pytest
+import serial
 
-from calfit_host.board import backup, catalog, connection, images, loaders, runtime
+from calfit_host.board import backup, catalog, connection, images, loaders, repl, runtime
 from calfit_host.board.repl import SilentBoardError
 from calfit_host.errors import UserError
 from support.commands import calfit, run_module
+from support.usb import usb_port
 
 RP2040, ABSOLUTE, RP2350_ARM, RP2350_RISCV = 0xE48BFF56, 0xE48BFF57, 0xE48BFF59, 0xE48BFF5A
 
@@ -133,11 +137,11 @@ def test_an_image_for_another_chip_is_refused_by_a_waiting_boot_loader(image, dr
     assert not (drive / "firmware.uf2").exists()
 
 
-def test_a_blank_pico_gets_micropython_and_then_the_library(image, drive, blank, monkeypatch):
-    ports, data = [], uf2_blocks(RP2040, 5)
-    monkeypatch.setattr(catalog, "attached", lambda: ports)
+@pytest.mark.parametrize("ids", ["2e8a:0005", "f055:9999"], ids=["a Pico's ids", "unknown ids"])
+def test_a_blank_pico_gets_micropython_and_then_the_library(image, drive, blank, usb, ids):
+    data = uf2_blocks(RP2040, 5)
     appear(drive)
-    reboot_on_receiving(drive, data, then=lambda: ports.append(blank.port))
+    reboot_on_receiving(drive, data, then=lambda: usb.append(usb_port(blank.port, ids)))
     assert "files copied" in calfit("flash", "--runtime", image(data)).output
     assert (blank.lib / "calfit").is_dir()
 
@@ -180,3 +184,81 @@ def test_a_silent_esp32_is_written_without_erasing(image, monkeypatch):
         runtime.replace(images.read(image(esp_image(5, 0))), "COM4", erase=False)
     assert "write-flash" in asked
     assert not any("erase" in word for word in asked[:-1] if word.startswith("-"))
+
+
+JTAG = "303a:1001"  # an ESP32's own USB, in its boot loader
+
+
+@pytest.fixture
+def esptool(monkeypatch):
+    """Stands in for it. Takes, for each run, the ports there are afterwards and how it exits."""
+
+    def expect(usb, *runs):
+        asked, left = [], list(runs)
+
+        def command(image, device, erase):
+            asked.append(device)
+            usb[:], program = left.pop(0)
+            return [program]
+
+        monkeypatch.setattr(loaders, "esptool_command", command)
+        return asked
+
+    monkeypatch.setattr(loaders, "require_esptool", lambda: None)
+    return expect
+
+
+@pytest.mark.parametrize("fault", ["never reads", "drops", "is between two boots"])
+def test_a_blank_chip_on_its_own_usb_reaches_esptool(
+    image, blank, usb, esptool, monkeypatch, fault
+):
+    far_end, near_end = os.openpty()
+    device = os.ttyname(near_end)
+    if fault == "never reads":
+        os.set_blocking(near_end, False)
+        with suppress(BlockingIOError):
+            while True:
+                os.write(near_end, b"full")
+    elif fault == "drops":
+        threading.Thread(target=lambda: (os.read(far_end, 1), os.close(far_end))).start()
+    else:
+        device += "-gone"
+    usb.append(usb_port(device, JTAG))
+    asked = esptool(usb, ([usb_port(blank.port, JTAG)], "true"))
+    monkeypatch.setattr(repl, "PATIENCE_S", 3)
+    assert runtime.replace(images.read(image(esp_image(5, 0))), None, erase=False) == blank.port
+    assert asked == [device]
+    os.close(near_end)
+    if fault != "drops":
+        os.close(far_end)
+
+
+def test_a_blank_chip_is_waited_for_while_it_is_off_the_bus(image, blank, esptool, monkeypatch):
+    usb, looks = [usb_port("absent", JTAG)], iter([[], []])
+    monkeypatch.setattr(catalog, "comports", lambda: next(looks, usb))
+    asked = esptool(usb, ([usb_port(blank.port, JTAG)], "true"))
+    assert runtime.replace(images.read(image(esp_image(5, 0))), None, erase=False) == blank.port
+    assert asked == ["absent"]
+
+
+def test_an_s3_is_followed_from_port_to_port_and_not_taken_for_its_neighbour(
+    image, relay, blank, usb, esptool, monkeypatch
+):
+    pose_as(monkeypatch, "Generic ESP32S3 module with ESP32S3")
+    usb.append(usb_port(relay.port, "303a:4001"))
+    neighbour = usb_port("/dev/absent0", JTAG, socket="1-2")
+    asked = esptool(
+        usb,
+        ([neighbour, usb_port("/dev/absent1", JTAG)], "false"),
+        ([neighbour, usb_port(blank.port, "303a:9999")], "true"),
+    )
+    assert "files copied" in calfit("flash", "--runtime", image(esp_image(9, 0))).output
+    assert asked == [relay.port, "/dev/absent1"]
+    assert (blank.lib / "calfit").is_dir()
+
+
+def test_a_busy_port_is_not_taken_for_a_blank_board(image, relay, usb, esptool):
+    asked = esptool(usb)
+    with serial.Serial(relay.port, exclusive=True):
+        outcome = calfit("flash", "--port", relay.port, "--runtime", image(esp_image(5, 0)))
+    assert ("is busy" in outcome.refusal, asked) == (True, [])

@@ -49,6 +49,12 @@ def usb_ports() -> dict[str, bool]:
     }
 
 
+def usb_sockets() -> dict[str, str]:
+    """Each USB serial port, and where it is plugged in."""
+    ports = (port for port in sorted(comports()) if port.vid is not None)
+    return {port.device: (port.location or "").partition(":")[0] for port in ports}
+
+
 def attached() -> list[str]:
     return [device for device, known in usb_ports().items() if known]
 

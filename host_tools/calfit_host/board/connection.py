@@ -4,6 +4,7 @@ import argparse
 import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from typing import Any
 
 from calfit_host.board import catalog, simulator
 from calfit_host.board.link import Link
@@ -25,6 +26,8 @@ class Board:
         self.call = link.call
         facts = self.call("identity.describe")
         self.id = bytes.fromhex(facts["id"]).hex()
+        # What 0.1.0 knew it by. On a C6 this differs, and many boards have the same.
+        self.former_id = bytes.fromhex(facts["unique_id"]).hex()
         self.version = tuple(facts["version"])
         self.search_path: list[str] = facts["path"]
         self.kind = catalog.kind_of(facts["machine"])
@@ -76,8 +79,19 @@ def connect(port: str | None) -> Iterator[Board]:
         yield Board(port, Link(stack.enter_context(closing(Repl(device)))))
 
 
+class _OnePort(argparse.Action):
+    """Left to itself, argparse keeps the last and drops the others without a word."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, port: Any, _: Any = None
+    ) -> None:
+        if args.port is not None:
+            raise UserError(f"`{parser.prog}` takes one --port: run it once for each board")
+        args.port = port
+
+
 def add_port(parser: argparse.ArgumentParser, repeated: bool = False) -> None:
     if repeated:
         parser.add_argument("--port", action="append", help=f"{PORT_HELP}; may be repeated")
     else:
-        parser.add_argument("--port", help=PORT_HELP)
+        parser.add_argument("--port", action=_OnePort, help=PORT_HELP)

@@ -16,6 +16,7 @@ from calfit_host.board.images import Image
 from calfit_host.errors import UserError
 
 PATIENCE_S = 30.0
+HOLD_BOOT = "hold BOOT while plugging the board in, and try again"
 T = TypeVar("T")
 
 
@@ -81,10 +82,10 @@ def esptool_command(image: Image, device: str, erase: bool) -> list[str]:
     return [*tool, "--chip", chip, "--port", device, *write, str(image.path.resolve())]
 
 
-def run_esptool(image: Image, device: str, erase: bool) -> None:
+def run_esptool(image: Image, device: str, erase: bool) -> str | None:
+    """Returns why it failed, if it did."""
     done = subprocess.run(
         esptool_command(image, device, erase), capture_output=True, text=True, errors="replace"
     )
-    if done.returncode:
-        cause = " ".join((done.stderr or done.stdout).split())[-300:]
-        raise UserError(f"esptool failed ({cause}): hold BOOT while plugging in, and try again")
+    said = " ".join((done.stderr or done.stdout).split())[-300:]
+    return (said or f"exit code {done.returncode}") if done.returncode else None
