@@ -24,9 +24,16 @@ def path(name: str, previous: bool = False) -> str:
 
 
 def board_id() -> str:
+    """In hexadecimal. A C6's `unique_id` is its MAC address cut short, so that is read whole."""
+    import sys
+
     import machine
 
-    return machine.unique_id().hex()
+    found = machine.unique_id()
+    if found[3:5] == b"\xff\xfe" and "C6" in sys.implementation._machine:
+        low, high = machine.mem32[0x600B0844], machine.mem32[0x600B0848]  # in the eFuses
+        found = ((high & 0xFFFF) << 32 | low & 0xFFFFFFFF).to_bytes(6, "big")
+    return found.hex()
 
 
 def load(name: str, scale: float = 1, previous: bool = False) -> Model:

@@ -13,7 +13,7 @@ def _kind(path: str) -> int:
 
 
 def _make_parents(path: str) -> None:
-    parent = path.rsplit("/", 1)[0]
+    parent = path.rpartition("/")[0]
     if parent and not _kind(parent):
         _make_parents(parent)
         os.mkdir(parent)

@@ -15,11 +15,18 @@ sensor: Sensor
 model: Model
 
 
+def _adc(pin: int) -> "Any":
+    adc: Any = machine.ADC(machine.Pin(pin))
+    if hasattr(adc, "ATTN_11DB"):  # an ESP32, whose default changed in MicroPython 1.26
+        adc.atten(adc.ATTN_11DB)
+    return adc
+
+
 def attach(pins: list[int], module: str, function: str, settings: "dict[str, Any]") -> int:
     """Returns the number of values in a reading."""
     global sensor
     if pins:
-        adcs = [machine.ADC(machine.Pin(pin)) for pin in pins]
+        adcs = [_adc(pin) for pin in pins]
         sensor = Sensor(lambda: [adc.read_u16() for adc in adcs], **settings)
     else:
         sensor = Sensor(getattr(__import__(module, None, None, (function,)), function), **settings)

@@ -13,13 +13,15 @@ from calfit import named
 
 # Settings
 NAME = "sensor"
-ADC_PIN = 26
+ADC_PIN = 26  # on a Pico; try 32 on an ESP32, and 4 on an ESP32-S3, ESP32-C3 or ESP32-C6
 RATE_HZ = 100
 SCALE = 1000  # a handler cannot read a float, so it gets thousandths as an int
 PRINTS = 20
 PRINT_EVERY_MS = 500
 
 adc = ADC(Pin(ADC_PIN))
+if hasattr(adc, "ATTN_11DB"):  # an ESP32, whose default changed in MicroPython 1.26
+    adc.atten(adc.ATTN_11DB)  # type: ignore[attr-defined, unused-ignore]
 model = named.load(NAME, scale=SCALE)
 latest = array("i", (0,))
 

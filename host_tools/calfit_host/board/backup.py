@@ -21,6 +21,12 @@ def location(board: Board) -> Path:
     return platformdirs.user_data_path("calfit") / "backups" / f"{board.id}.zip"
 
 
+def unclaimed(board: Board) -> Path | None:
+    """A copy that 0.1.0 left under an id which this board shares, so that it may be another's."""
+    path = location(board).with_stem(board.former_id)
+    return path if board.former_id != board.id and path.exists() else None
+
+
 def take(board: Board) -> None:
     restore(board)
     paths = [p for p in board.call("files.below", "/") if not p.startswith("/lib/calfit/")]

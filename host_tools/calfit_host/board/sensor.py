@@ -23,7 +23,10 @@ Waiting = Callable[[str, list[float]], bool]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
-        "--adc", metavar="PIN", type=_pins, help="read this GPIO's ADC; several as 26,27,28"
+        "--adc",
+        metavar="PIN",
+        type=_pins,
+        help="read this GPIO's ADC; several as 26,27,28 on a Pico",
     )
     source.add_argument(
         "--sensor",

@@ -45,4 +45,6 @@ def flash(port: str | None, show_progress: bool = True) -> str:
     done = f"{copied} files copied" if copied else "already up to date"
     if restored:
         done += f", {restored} of your files restored"
+    if unclaimed := backup.unclaimed(board):
+        done += f"; {unclaimed} was not restored, since it may hold another board's files"
     return f"calfit {version} works on {board}, MicroPython {board.release} ({done})"

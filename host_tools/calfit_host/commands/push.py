@@ -31,7 +31,10 @@ def run(args: argparse.Namespace) -> int:
         with connect_to_library(port) as board:
             if maker not in (None, board.id) and not args.force:
                 raise UserError(
-                    f"{args.file} was made on board {maker} and this is {board.id}: "
+                    f"{args.file} has the id {maker}, which this board shares with others of its "
+                    "kind: add --force if it was made on this one"
+                    if maker == board.former_id
+                    else f"{args.file} was made on board {maker} and this is {board.id}: "
                     "calibrate this one, or add --force if the sensor has moved to it"
                 )
             calibrations.store(board, name, model)

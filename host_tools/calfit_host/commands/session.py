@@ -113,6 +113,8 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
         path.touch(exist_ok=False)
     bench = Bench(board, source, session, path)
     print(f"Calibrating {session.name} on {board}. The log is {path}.")
+    if args.adc and board.kind and board.kind.chip.startswith("ESP32"):
+        print(f"Your program must read it alike: ADC(Pin({args.adc[0]}), atten=ADC.ATTN_11DB).")
     if source.simulated:
         print("The sensor is a simulated load cell, which feels whatever reference is given.")
     return bench
