@@ -246,7 +246,7 @@ class Fit:
         status = self._add_rows(self._end[0], self._end[2], 1, 1)
         if status < 0 and status != -BUSY:
             self._refuse(-status)
-        return status == 1
+        return bool(status == 1)
 
     def _add_weighted(self, x: "Any", y: "Any", weight: "Any" = 1) -> bool:
         status = self._add_rows(x, y, weight, 1)

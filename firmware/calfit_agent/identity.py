@@ -17,10 +17,12 @@ def _board_id() -> bytes:
 
 
 def describe() -> "dict[str, object]":
+    name = getattr(sys.implementation, "_machine", None) or os.uname()[4]
     return {
         "id": hexlify(_board_id()).decode(),
         "unique_id": hexlify(machine.unique_id()).decode(),
-        "machine": getattr(sys.implementation, "_machine", None) or os.uname()[4],
+        "machine": name,
+        "boot_rom": machine.mem8[0x13] if "RP2040" in name else 0,
         "version": sys.implementation.version[:3],
         "mpy": getattr(sys.implementation, "_mpy", 0),
         "path": sys.path,

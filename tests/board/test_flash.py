@@ -42,6 +42,12 @@ def test_flashing_replaces_the_library_whole_and_nothing_else(relay, blank):
     assert "already up to date" in calfit("flash", "--port", relay.port).output
 
 
+def test_only_the_back_end_that_the_chip_uses_is_installed(blank):
+    calfit("flash", "--port", blank.port)
+    installed = {path.stem for path in (blank.lib / "calfit/kernel").iterdir()}
+    assert installed == {"__init__", "program", "viper"}
+
+
 def test_a_flash_cut_off_anywhere_is_repaired_by_the_next(relay):
     old = files_in(relay.lib)
     calfit("flash", "--port", relay.port)

@@ -35,6 +35,8 @@ class Board:
         self.name: str = "Simulator" if self.simulated else facts["machine"]
         self.arch = dict(enumerate(ARCHITECTURES)).get(facts["mpy"] >> 10 & 15)
         self.mpy_version = facts["mpy"] & 255, facts["mpy"] >> 8 & 3
+        # The one that the library chooses there. The first boot ROM has no doubles.
+        self.back_end = "rp2040" if facts["boot_rom"] >= 2 else "viper" if self.arch else "plain"
         if self.kind:
             self.name = self.kind.name
             self.arch = self.arch and self.kind.arch

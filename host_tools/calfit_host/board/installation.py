@@ -106,7 +106,7 @@ def install(board: Board, report: Progress) -> int:
 
 def _files_for(board: Board) -> dict[str, bytes]:
     if board.arch and board.mpy_version == MPY_VERSION:
-        return library.compiled(board.arch)
+        return library.with_only(board.back_end, library.compiled(board.arch))
     return library.sources()
 
 

@@ -12,6 +12,7 @@ import calfit_agent
 
 ROOT = Path(calfit.__file__).parent
 AGENT = Path(calfit_agent.__file__).parent
+BACK_ENDS = ("plain", "viper", "rp2040")
 
 
 def sources() -> dict[str, bytes]:
@@ -37,3 +38,9 @@ def compiled(arch: str) -> dict[str, bytes]:
             subprocess.run([*command, ROOT.parent / name], check=True)
             files[name.removesuffix(".py") + ".mpy"] = output.read_bytes()
     return files
+
+
+def with_only(back_end: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Without the kernel's other back ends."""
+    others = tuple(f"calfit/kernel/{name}" for name in BACK_ENDS if name != back_end)
+    return {name: data for name, data in files.items() if not name.startswith(others)}
