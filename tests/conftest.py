@@ -1,5 +1,4 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,6 @@ def pytest_unconfigure(config):
     """The run's last line says what its tests had to do without."""
     present = {
         "the emulated Pico's image (make pico-image)": pico.IMAGE.exists(),
-        "qemu-xtensa": shutil.which("qemu-xtensa"),
         "older releases of mpy-cross (make test)": compilers.FOLDER.is_dir(),
         "the reference data (CALFIT_REFERENCE_DATA)": _has_reference_data(),
     }

@@ -1,69 +1,49 @@
-"""Instructions for one multiply-add of the viper kernel, on each chip and with each compiler.
+"""Instructions for whole calls on the emulated ESP32 and C3, as Markdown tables.
 
-It counts a rank-1 update of 136 sums, from the call to the return, and divides by 136. The few
-routines of MicroPython that the kernel calls are shorter here than on a board.
+A chip's clock counts instructions, so the scripts that time a Pico count them here.
 """
 
-import random
+import json
 import sys
-from array import array
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path[0] = str(Path(__file__).parents[1])
 
-from calfit.kernel.program import Memory, Program
-from chips import compilers
-from chips.chip import Chip
+from benchmarks.pico import sources, table
+from support import esp32, targets
 
-WIDTH = 16
-EARLIER_SAMPLES = 1000
-SOURCES = {
-    "24-bit counts (the fused path)": lambda rng: rng.randrange(2**24),
-    "Full doubles (the general path)": lambda rng: rng.uniform(0, 2**24),
+SIZES = (2, 4, 8, 16)
+# Each column's call, and what calfit is given. The plain code always gets float32.
+COLUMNS = {
+    "`add`, counts": ("add", "24-bit"),
+    "`add`, float32": ("add", "float32"),
+    "`predict_into`": ("predict_into", "24-bit"),
+    "`solve_into`": ("solve_into", "24-bit"),
 }
 
 
-def products(vector):
-    return [a * b for at, a in enumerate(vector) for b in vector[at:]]
+def count(chip, job):
+    """Thousands of instructions in the mean call of each kind, on a fresh board."""
+    files = {name: (targets.SCRIPTS / name).read_bytes() for name in ("timing.py", "peers.py")}
+    with esp32.Esp32(chip, esp32.installed_library(chip) | files | sources()) as board:
+        results = json.loads(board.run(f"import timing, peers\ntiming.report({job})"))
+    nanoseconds = 2**board.chip.clock_shift
+    return {call: microseconds / nanoseconds for call, (microseconds, *_) in results.items()}
 
 
-def workload(draw):
-    """The sums of a fit under way, and its next sample."""
-    rng = random.Random(1)
-    *earlier, vector = ([float(draw(rng)) for _ in range(WIDTH)] for _ in range(EARLIER_SAMPLES))
-    return [sum(column) for column in zip(*map(products, earlier), strict=True)], vector
-
-
-def count(architecture, release, before, vector):
-    try:
-        chip = Chip(architecture, release, counting=True)
-    except compilers.MissingTool:
-        return "no tool"
-    with chip:
-        memory = Memory()
-        sums, row, scratch = (memory.take(size) for size in (len(before), WIDTH, 2 * WIDTH))
-        memory.cells[sums.start : row.stop] = array("d", before + vector)
-        do = Program(memory)
-        do("update", sums[:WIDTH], row, scratch[0])
-        do.bind()(None, None)
-        expected = [total + term for total, term in zip(before, products(vector), strict=True)]
-        assert memory.cells[sums.start : sums.stop].tolist() == expected
-        return f"{chip.cpu.instructions / len(sums):.0f}"
-
-
-def main():
-    for title, draw in SOURCES.items():
-        work = workload(draw)
-        print(f"\n{title}: instructions per multiply-add\n")
-        print("| mpy-cross |", " | ".join(compilers.ARCHITECTURES), "|")
-        print("|---|" + "--:|" * len(compilers.ARCHITECTURES))
-        for release in compilers.RELEASES:
-            cells = [
-                "broken" if (arch, release) in compilers.BROKEN else count(arch, release, *work)
-                for arch in compilers.ARCHITECTURES
-            ]
-            print(f"| {release} |", " | ".join(cells), "|")
+def row(chip, size):
+    plain = count(chip, f"peers.plain, {size}")
+    calfit = {
+        "24-bit": count(chip, f"timing.linear, {size}, '24-bit'"),
+        "float32": count(chip, f"timing.add_only, {size}, 'float32'"),
+    }
+    return [f"{calfit[source][call]:.1f}; {plain[call]:.1f}" for call, source in COLUMNS.values()]
 
 
 if __name__ == "__main__":
-    main()
+    print("Thousands of instructions: calfit; plain float32 code.")
+    for name, chip in esp32.CHIPS.items():
+        if chip.missing:
+            print(f"\n{name}: skipped, missing {chip.missing}")
+        else:
+            table(name, list(COLUMNS), {f"k={size}": row(name, size) for size in SIZES})

@@ -18,7 +18,7 @@ from calfit import Model
 from chips import compilers
 from chips.chip import Chip
 from chips.scripts import run_here
-from support import pico, targets
+from support import esp32, pico, targets
 from support.operands import HUGE, REFUSED, TINY
 
 ANY_LENGTH = (1, 2, 12, 24, 26, 27, 53, 53, 53)
@@ -85,21 +85,25 @@ def updates(rng, count, width):
     return np.hstack((sums, vectors)), sums + products
 
 
-def check_operations(run, target, least):
+def check_operations(run, target, least, batch=BATCH):
+    """A board with little RAM gets several small batches for each time that it boots."""
     rng = np.random.default_rng(list(target.encode()))
     checked = refused = 0
     while checked - refused < least:
-        rows, results = elementwise(rng, BATCH)
-        plan = [f"{name} rows {name} 0" for name in results] + ["update sums update 4"]
-        sums, results["update"] = updates(rng, BATCH // 2, 4)
-        files = {
-            name: data.tobytes() for name, data in {"rows": rows, "sums": sums, **results}.items()
-        }
-        count = sum(values.size for values in results.values())
+        files, plan, answers = {}, [], []
+        for at in range(min(BATCH // batch, 16)):
+            rows, results = elementwise(rng, batch)
+            plan += [f"{name} {at}.rows {at}.{name} 0" for name in results]
+            plan.append(f"update {at}.sums {at}.update 4")
+            sums, results["update"] = updates(rng, batch // 2, 4)
+            for name, data in {"rows": rows, "sums": sums, **results}.items():
+                files[f"{at}.{name}"] = data.tobytes()
+            answers += results.values()
+        count = sum(values.size for values in answers)
         printed = run(target, "operations.py", files | {"plan": "\n".join(plan).encode()})
         assert printed == f"checked {count}\n", printed
         checked += count
-        refused += sum(np.count_nonzero(values == REFUSED) for values in results.values())
+        refused += sum(np.count_nonzero(values == REFUSED) for values in answers)
     print(f"{target}: {checked - refused:,} results and {refused:,} refusals equal numpy's")
 
 
@@ -107,13 +111,18 @@ def viper():
     check_operations(targets.run, "unix-viper", 10**8)
 
 
-def chips():
-    for architecture in compilers.ARCHITECTURES:
-        try:
-            with Chip(architecture, compilers.RELEASES[-1]):
-                check_operations(run_here, architecture, 10**6)
-        except compilers.MissingTool as error:
-            print(f"{architecture}: skipped, {error}")
+def arm():
+    for architecture in compilers.ARM:
+        with Chip(architecture, compilers.RELEASES[-1]):
+            check_operations(run_here, architecture, 10**6)
+
+
+def espressif():
+    for name, chip in esp32.CHIPS.items():
+        if chip.missing:
+            print(f"{name}: skipped, missing {chip.missing}")
+        else:
+            check_operations(targets.run, f"{name}-viper", 10**6, batch=200)
 
 
 WIDTH, ROWS = 16, 25
@@ -261,7 +270,7 @@ def digits():
 
 
 def main():
-    parts = {part.__name__: part for part in (viper, chips, rp2040, digits)}
+    parts = {part.__name__: part for part in (viper, arm, espressif, rp2040, digits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     chosen = parser.parse_args().parts or parts

@@ -1,16 +1,15 @@
 """Whole jobs on stock MicroPython on an emulated Pico, through the real commands."""
 
-import json
 import os
 import re
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from calfit import Model
 from calfit_host.board import library
+from support import jobs
 from support.commands import calfit, mpremote, run_module, session_script
 from support.pico import LAYOUT, installed_library
 from support.pico_port import served_pico
@@ -19,22 +18,11 @@ pytestmark = pytest.mark.usefixtures("pico_image")
 
 PACKAGE = Path(__file__).parents[2] / "firmware/package.json"
 BUTTON = 15
-MAIN = b"""
-import time
-while True:
-    print("tick")
-    time.sleep_ms(200)
-"""
 
 
 @pytest.mark.slow
 def test_flash_then_a_fit_on_a_board_that_runs_its_own_main():
-    x = np.arange(1, 41) * 75_000
-    y = (7e-4 + 7e-7 * x - 3e-15 * x * x + np.random.default_rng(0).normal(0, 2e-4, 40)).round(5)
-    np.savetxt("log.csv", np.column_stack([y, x]), "%.7g", ",", header="y,x", comments="")
-    # Only what differs is copied, which spares the emulator most of a slow job.
-    files = installed_library() | {"main.py": MAIN, "lib/calfit/model.py": b"stale"}
-    del files["lib/calfit/programs/solver.mpy"]
+    files = jobs.nearly(installed_library()) | {"main.py": jobs.MAIN}
     heard = bytearray()
 
     def main_runs_again():
@@ -47,11 +35,8 @@ def test_flash_then_a_fit_on_a_board_that_runs_its_own_main():
         flashed = run_module("calfit_host", "flash", "--port", pico.port).output
         assert "works on Raspberry Pi Pico" in flashed
         assert main_runs_again()
-        fit = ("fit", "log.csv", "-x", "x", "-y", "y", "--degree", 2, "--json")
-        result = json.loads(run_module("calfit_host", *fit, "--port", pico.port).output)
+        jobs.check_a_fit(pico.port)
         assert main_runs_again()
-    assert result["verified"] is True
-    assert result["coefficients"][0] == pytest.approx(np.polyfit(x, y, 2)[::-1], rel=1e-9)
 
 
 def test_a_full_flash_is_one_line_and_leaves_nothing_behind():

@@ -1,4 +1,4 @@
-"""A back end for CPython that runs the viper kernel's machine code on an emulated processor.
+"""A back end for CPython that runs the viper kernel's machine code on an emulated ARM processor.
 
 CPython imports the viper package's own source. `@micropython.viper` there gives a function that
 lays out its arguments in the chip's memory, and calls the code that mpy-cross made of it.
@@ -12,9 +12,8 @@ from types import ModuleType, SimpleNamespace
 
 from calfit import kernel
 from chips import compilers, objects
-from chips.runtime import CODE_END
+from chips.runtime import BASE, CODE_END, ROUTINES, THUMB_BIT
 from chips.unicorn_cpu import UnicornCpu
-from chips.xtensa_cpu import XtensaCpu
 
 _KERNEL = Path(kernel.__file__).parent
 _PACKAGE = "calfit.kernel.viper"
@@ -26,24 +25,21 @@ _TABLE_SIZE = 80
 class Chip:
     """While it is entered, every program that is built runs on it."""
 
-    def __init__(self, architecture, release, counting=False):
+    def __init__(self, architecture, release):
         compilers.find(release)
         self._target = (architecture, release)
-        xtensa = architecture == "xtensawin"
-        self.cpu = XtensaCpu(counting) if xtensa else UnicornCpu(architecture, counting)
+        self.cpu = UnicornCpu(architecture)
         self._free = 0
         self._modules = {}
-        routines = self.cpu.routines
         table = [objects.NONE, objects.FALSE, objects.TRUE] + [0] * _TABLE_SIZE
         for name, place in _PLACES.items():
-            table[place] = self._place(getattr(routines, name)) | self.cpu.code_bit
+            table[place] = self._place(ROUTINES[name]) | THUMB_BIT
         constants = self._place_words([self._place_words(table)] * 64)  # wherever it is looked for
         self._context = self._place_words([0, 0, constants, constants])
-        self._identity = self._function(routines.identity)
-        harmless = self._function(routines.box)  # it reads no argument
-        # An RP2350 runs the code that masks interrupts, and an ESP32 does not.
+        self._identity = self._function(ROUTINES["identity"])
+        harmless = self._function(ROUTINES["box"])  # it reads no argument
         self._system = {
-            "sys": SimpleNamespace(platform="esp32" if xtensa else "rp2", maxsize=2**31 - 1),
+            "sys": SimpleNamespace(platform="rp2", maxsize=2**31 - 1),
             "machine": SimpleNamespace(disable_irq=harmless, enable_irq=self._identity),
         }
 
@@ -106,7 +102,7 @@ class Chip:
         return self._modules[name]
 
     def _function(self, code):
-        return objects.Function(self._place(code) | self.cpu.code_bit, self._context)
+        return objects.Function(self._place(code) | THUMB_BIT, self._context)
 
     def _place_words(self, words):
         return self._place(struct.pack(f"<{len(words)}I", *words))
@@ -116,7 +112,7 @@ class Chip:
         self._free += len(data) + -len(data) % 4
         assert self._free < CODE_END
         self.cpu.memory[start : start + len(data)] = data
-        return self.cpu.base + start
+        return BASE + start
 
 
 class _Native(objects.Function):

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import mpy_cross
 
+from calfit_host.board import library
+
 FOLDER = Path(__file__).parents[2] / ".venv" / "compilers"
 RELEASES = ("1.24.0", "1.24.1", "1.25.0", "1.26.0", "1.26.1", "1.27.0", "1.28.0", "1.29.0")
-ARCHITECTURES = ("armv6m", "armv7m", "rv32imc", "xtensawin")
+ARM = ("armv6m", "armv7m")
+ARCHITECTURES = (*ARM, "rv32imc", "xtensawin")
 # As published in wheels, these give every RISC-V function a stack frame of about 400 MB.
 BROKEN = [("rv32imc", release) for release in ("1.24.0", "1.24.1", "1.25.0")]
-PAIRS = [(a, r) for a in ARCHITECTURES for r in RELEASES if (a, r) not in BROKEN]
 
 _BYTECODE, _VIPER = 0, 2
 _STR, _BYTES, _TUPLE = 5, 6, 10
@@ -29,6 +31,14 @@ def find(release):
     if version("mpy-cross").startswith(release):
         return Path(mpy_cross.mpy_cross)
     raise MissingTool(f"mpy-cross {release} is not installed: `make test` installs it")
+
+
+def portable_native():
+    """The library's files that become machine code on every chip."""
+    sources = library.sources().items()
+    return [
+        name for name, source in sources if b"@micropython." in source and "/rp2040/" not in name
+    ]
 
 
 def translate(source, architecture, release):

@@ -10,9 +10,9 @@ from chips.chip import Chip
 def start_chip():
     with ExitStack() as stack:
 
-        def start(architecture, release=compilers.RELEASES[-1], counting=False):
+        def start(architecture, release=compilers.RELEASES[-1]):
             try:
-                return stack.enter_context(Chip(architecture, release, counting))
+                return stack.enter_context(Chip(architecture, release))
             except compilers.MissingTool as error:
                 pytest.skip(str(error))
 

@@ -3,7 +3,7 @@
 import struct
 from array import array
 
-from chips.runtime import HEAP, SIZE, Crash
+from chips.runtime import BASE, HEAP, SIZE, Crash
 
 NONE, FALSE, TRUE = 0x06, 0x0E, 0x1E
 _GUARD = b"\xa5" * 16
@@ -28,7 +28,7 @@ class Heap:
     """Holds the arguments of one call. Each block lies between guards, to show a stray write."""
 
     def __init__(self, cpu):
-        self._memory, self._start = cpu.memory, cpu.base + HEAP
+        self._memory, self._start = cpu.memory, BASE + HEAP
         self._image = bytearray(_GUARD)
         self._known = {}
         self._buffers = []

@@ -12,8 +12,8 @@ def test_the_whole_library_compiles(release):
         compilers.find(release)
     except compilers.MissingTool as error:
         pytest.skip(str(error))
-    for name, source in library.sources().items():
-        portable_native = b"@micropython." in source and "/rp2040/" not in name
-        for architecture in compilers.ARCHITECTURES if portable_native else ["armv6m"]:
+    native = compilers.portable_native()
+    for name in library.sources():
+        for architecture in compilers.ARCHITECTURES if name in native else ["armv6m"]:
             mpy = compilers.translate(library.ROOT.parent / name, architecture, release)
             assert mpy.startswith(b"M\x06"), name

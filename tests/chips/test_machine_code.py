@@ -1,8 +1,9 @@
-"""The viper kernel, as each release compiles it for each chip, against CPython's doubles."""
+"""The viper kernel, as each release compiles it for ARM, against CPython's doubles."""
 
 import random
 from array import array
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from chips.scripts import run_here
 from library import test_kernel
 from support import operands, targets
 
-every_pair = pytest.mark.parametrize(("architecture", "release"), compilers.PAIRS)
+every_pair = pytest.mark.parametrize(
+    ("architecture", "release"), list(product(compilers.ARM, compilers.RELEASES))
+)
 
 
 @cache
@@ -47,12 +50,7 @@ def test_ports_and_ordering_pass_the_tests_of_every_back_end(
 ):
     monkeypatch.setattr(targets, "run", run_here)
     start_chip(architecture, release)
-    test_kernel.test_integers_of_every_width_load_as_the_nearest_double(architecture)
-    test_kernel.test_float32_loads_exactly_and_stores_to_nearest(architecture)
-    test_kernel.test_integer_arrays_are_rounded_to_even_and_saturated(architecture)
-    test_kernel.test_a_port_is_read_rightly_or_refused(architecture)
-    test_kernel.test_a_read_only_view_is_not_written_to(architecture)
-    test_kernel.test_pivot_and_widen_order_numbers_as_cpython_does(architecture)
+    test_kernel.check_ports_and_ordering(architecture)
 
 
 @cache

@@ -10,17 +10,18 @@ import pytest
 
 from support import operands, targets
 
-every_target = pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, "pico-viper"))
+SLOW = ["pico-viper", *targets.ESP32]
+every_target = pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, *SLOW))
 
 
 @every_target
 def test_elementwise_operations_equal_cpython_doubles(target):
-    rows = operands.triples(seed=1, count=1800 if "pico" in target else 20_000)
+    rows = operands.triples(seed=1, count=1800 if target in targets.BOARDS else 20_000)
     if target == "pico-viper":  # slow to emulate, and tests/chips runs this code on every edge
         rows = rows[::5]
     files, plan = {}, []
-    for start in range(0, len(rows), 1000):  # a piece that fits in a Pico's RAM
-        piece = rows[start : start + 1000]
+    for start in range(0, len(rows), 500):  # a piece that fits in any board's RAM
+        piece = rows[start : start + 500]
         files[f"{start}.in"] = array("d", [value for row in piece for value in row]).tobytes()
         for name in operands.ELEMENTWISE:
             files[f"{start}.{name}"] = operands.results(name, piece).tobytes()
@@ -30,16 +31,16 @@ def test_elementwise_operations_equal_cpython_doubles(target):
     assert targets.run(target, "operations.py", files) == f"checked {checked}\n"
 
 
-@every_target
+@pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, "pico-viper"))
 def test_rank_one_update_equals_cpython_doubles(target):
     files, plan = {}, []
-    pieces = 8 if "pico" in target else 60
+    pieces = 16 if target in targets.BOARDS else 120
     for seed in range(pieces):
-        rows, after = operands.updates(seed, count=200, width=4)
+        rows, after = operands.updates(seed, count=100, width=4)
         files |= {f"{seed}.in": rows.tobytes(), f"{seed}.out": after.tobytes()}
         plan.append(f"update {seed}.in {seed}.out 4")
     files["plan"] = "\n".join(plan).encode()
-    assert targets.run(target, "operations.py", files) == f"checked {pieces * 2000}\n"
+    assert targets.run(target, "operations.py", files) == f"checked {pieces * 1000}\n"
 
 
 PRELUDE = """
@@ -156,7 +157,9 @@ print(store(array("f"), None), store(array("f", (0, 0)), None), store(bytearray(
     ]
 
 
-@pytest.mark.parametrize("target", ["cpython-plain", *targets.NATIVE])
+@pytest.mark.parametrize(
+    "target", targets.slow_on(["cpython-plain", *targets.NATIVE], *targets.ESP32)
+)
 def test_a_read_only_view_is_not_written_to(target):
     script = """
 do = Program(Memory())
@@ -196,7 +199,17 @@ for name in ("pivot", "widen"):
         assert (after_widen == [matrix[:2].min(0), matrix[1], matrix[1:].max(0)]).all()
 
 
-@pytest.mark.parametrize("target", targets.EVERY)
+def check_ports_and_ordering(target):
+    """For tests/chips, which repeats these with each compiler."""
+    test_integers_of_every_width_load_as_the_nearest_double(target)
+    test_float32_loads_exactly_and_stores_to_nearest(target)
+    test_integer_arrays_are_rounded_to_even_and_saturated(target)
+    test_a_port_is_read_rightly_or_refused(target)
+    test_a_read_only_view_is_not_written_to(target)
+    test_pivot_and_widen_order_numbers_as_cpython_does(target)
+
+
+@pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, *targets.ESP32))
 def test_a_wrong_number_of_arguments_is_a_type_error(target):
     script = """
 run = Program(Memory()).bind()
@@ -210,7 +223,7 @@ for call in (lambda: run(), lambda: run(1), lambda: run(1, 2, 3), lambda: run(1,
     assert targets.run(target, PRELUDE + script) == "refused " * 5
 
 
-@pytest.mark.parametrize("target", targets.slow_on(["unix-viper", "pico-viper"], "pico-viper"))
+@pytest.mark.parametrize("target", targets.slow_on(["unix-viper", *SLOW], *SLOW))
 def test_the_short_cut_for_counts_gives_the_sums_that_cpython_does(target):
     script = """
 from calfit import Fit
@@ -231,5 +244,5 @@ for bits, typecode, ranges in (
         assert not fit.add((1 << 20, None), 1) and not fit.add(x, (1, 2)) and not fit.add(1, 1)
     assert fit.add_many(array(typecode, x + x), [3, 4]) == 2
     print(crc32(fit.to_bytes()[:-4]))
-""".replace("ROWS", "24" if "pico" in target else "2000")
+""".replace("ROWS", {"pico-viper": "24", "unix-viper": "2000"}.get(target, "200"))
     assert targets.run(target, PRELUDE + script) == targets.run("cpython-plain", PRELUDE + script)

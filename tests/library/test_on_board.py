@@ -1,4 +1,4 @@
-"""The library on real MicroPython: the unix port, and stock firmware on an emulated Pico."""
+"""The library on real MicroPython: the unix port, and stock firmware on emulated boards."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from support import targets
 PARTS = {"load_cell": 1, "ellipsoid": 1, "adcs": 2, "thermistor": 1, "affine": 1, "options": 6}
 
 
-@pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO))
+@pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO, "esp32-viper"))
 @pytest.mark.parametrize(
     ("part", "printed"), [("plain", f"{2**30 + 2} clean clean"), ("pooled", ""), ("screened", "")]
 )
@@ -17,7 +17,9 @@ def test_the_hot_calls_take_no_heap(target, part, printed):
     assert targets.run(target, script).split() == [*printed.split(), "done"]
 
 
-@pytest.mark.parametrize("target", targets.slow_on([*targets.NATIVE, "unix-plain"], *targets.PICO))
+@pytest.mark.parametrize(
+    "target", targets.slow_on([*targets.NATIVE, "unix-plain"], *targets.BOARDS)
+)
 @pytest.mark.parametrize("part", PARTS)
 def test_every_recipe_equals_cpython_bit_for_bit(target, part):
     script = (targets.SCRIPTS / "recipes.py").read_text() + f"{part}()\n"

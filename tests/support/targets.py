@@ -14,12 +14,13 @@ from support import esp32, pico
 SCRIPTS = Path(__file__).parents[1] / "on_board"
 PICO = ["pico-rp2040", "pico-viper"]
 ESP32 = ["esp32-viper", "c3-viper"]
-NATIVE = ["unix-viper", *PICO, *ESP32]
+BOARDS = [*PICO, *ESP32]
+NATIVE = ["unix-viper", *BOARDS]
 EVERY = ["cpython-plain", "unix-plain", *NATIVE]
 
 
 def slow_on(targets, *slow):
-    """As parameters, with those that take minutes to emulate left to `make test-all`."""
+    """As parameters, with those that are slow to emulate left to `make test-all`."""
     return [pytest.param(name, marks=[pytest.mark.slow] * (name in slow)) for name in targets]
 
 
