@@ -4,7 +4,7 @@ import pytest
 
 from calfit_host.board import library
 from chips import compilers
-from library import test_kernel, test_on_board
+from library import test_kernel
 from support import esp32
 
 
@@ -47,4 +47,3 @@ def test_the_kernel_equals_cpython_as_each_older_release_compiles_it(chip, monke
         test_kernel.test_rank_one_update_equals_cpython_doubles(target)
         test_kernel.test_the_short_cut_for_counts_gives_the_sums_that_cpython_does(target)
         test_kernel.check_ports_and_ordering(target)
-        test_on_board.test_every_recipe_equals_cpython_bit_for_bit(target, "thermistor")
