@@ -12,16 +12,13 @@ from contextlib import contextmanager, suppress
 SYNC = b"\x07\x07\x12\x20\x55\x55"  # in esptool's first packet, which it repeats until answered
 
 
-def _relay(client, board, until=None, filler=b""):
-    """True if the client sent `until`, and False once it has left. Pauses get a `filler`."""
+def _relay(client, board, until=None):
+    """True if the client sent `until`, and False once it has left."""
     with suppress(OSError), socket.create_connection(board.address) as uart:
         for end in (client, uart):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         while True:
-            ready = select.select([client, uart], [], [], 1)[0]
-            if not ready:
-                uart.sendall(filler)
-            for source in ready:
+            for source in select.select([client, uart], [], [])[0]:
                 if not (data := source.recv(1 << 16)):
                     return False
                 if source is client and until and until in data:
@@ -36,9 +33,7 @@ def bridged(board):
 
     def serve(client, *_):
         if _relay(client, board, until=SYNC):
-            # The emulated UART can sit on a packet's last bytes until another byte comes.
-            # Between packets, the loader ignores this one.
-            _relay(client, board.power_cycle(into_loader=True), filler=b"\0")
+            _relay(client, board.power_cycle(into_loader=True))
             board.power_cycle()
 
     with socketserver.TCPServer(("127.0.0.1", 0), serve) as server:
