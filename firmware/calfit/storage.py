@@ -12,13 +12,13 @@ MAGIC = b"CALFIT"
 PENDING = ".new"  # added to a file's name until it is complete
 
 MALFORMED = "the calfit file is malformed: its checksum is right, but calfit did not write it"
-_OPTIONS = "ranged weighted forgetting ridge prior points screened"  # format 1 has the first five
+_OPTIONS = "expressions ranged weighted forgetting ridge prior points screened"
 _NEWER = "the file needs a newer calfit"
 
 
 def version_of(fields: dict[str, str]) -> int:
     """The first format that can hold this, so that an older calfit reads what it is able to."""
-    return 1 + bool(set(fields["options"].split()) - set(_OPTIONS.split()[:5]))
+    return 1 + bool(set(fields["options"].split()) - set(_OPTIONS.split()[1:6]))
 
 
 def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]]":

@@ -29,6 +29,10 @@ CASES = {
         {"x": U - 2, "t": V + 1, "y": U * V},
         "--terms hinge(x,-1.5)+1/t+x*log(t) --force",
     ),
+    "expressions": (
+        {"x": U + 1, "t": V, "y": U * V},
+        "--terms x/(t+2)+sqrt(x)+t^1.5+exp(-x*t)+step(t,x-1) --force",
+    ),
     "logarithmic output": ({"x": U, "y": np.exp(3 * U) + 1}, "--terms log(y)~x --force"),
     "steps": ({"x": 5 + np.rint(4000 * U), "y": U + U * U}, "--recipe rp2040-adc"),
     "thermistor": (

@@ -28,6 +28,7 @@ FORMULAS = [
     "1/(y+273.15) ~ step(x, 512) + hinge (t,-.5) * x",
     "1/(y - 2.) ~ t ^ 2",
     "1/y ~ x",
+    "x/(t+273.15) + sqrt(x)*t^-1.2 + log(x/(4095-x))^3 + exp(-x/1e3)",
 ]
 ODD_VALUES = [0, -0.0, -1, 0.5, 5e-324, 1e-290, 1e150, -1e298, 1e308, math.inf, math.nan]
 

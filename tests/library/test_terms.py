@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -13,6 +14,11 @@ TERMS = {
     "log(a) + log(a)^3 + 1/b": lambda a, b: [np.log(a), np.log(a) ** 3, 1 / b],
     "log(a/0.5) + log(a/0.5)^2 + 1/b^2": lambda a, b: [np.log(2 * a), np.log(2 * a) ** 2, b**-2],
     "a + step(a, 2.1) + hinge(b,3)": lambda a, b: [a, a >= 2.1, np.maximum(b - 3, 0)],
+    "a + a/(b+273.15) + 1/(a-20)": lambda a, b: [a, a / (b + 273.15), 1 / (a - 20)],
+    "sqrt(a) + a^-1.2 + exp(b/1e1)": lambda a, b: [a**0.5, a**-1.2, np.exp(b / 10)],
+    "log(a/(7-a)) + log(a/(7-a))^3": lambda a, b: [np.log(a / (7 - a)), np.log(a / (7 - a)) ** 3],
+    "a/b^2 + (a/b)^2*b + (a-3)^-2/1e9": lambda a, b: [a / b**2, a * a / b, (a - 3) ** -2 / 1e9],
+    "-a^2^.5 + 2^(a - -b*3/4) + a^b": lambda a, b: [-(a ** (2**0.5)), 2 ** (a + b * 3 / 4), a**b],
 }
 
 
@@ -47,7 +53,15 @@ def test_log_and_exp_are_right_to_a_few_last_bits():
 
 
 @pytest.mark.parametrize(
-    ("terms", "x", "y"), [("log(x)", 0, 1), ("1/x", 0, 1), ("log(y)~x", 1, -1)]
+    ("terms", "x", "y"),
+    [
+        ("log(x)", 0, 1),
+        ("1/x", 0, 1),
+        ("log(y)~x", 1, -1),
+        ("sqrt(x)", -1, 1),
+        ("x^-1.5", 0, 1),
+        ("x^1.5", -1, 1),
+    ],
 )
 def test_a_sample_outside_a_functions_domain_is_rejected(terms, x, y):
     assert not Fit(terms=terms).add(x, y)
@@ -80,9 +94,52 @@ def test_a_transformed_output_reports_errors_in_its_own_units(left, forward, bac
         ("1", "needs a term"),
         ("sqrt(y) ~ a", "before '~'"),
         ("a^0", "degree"),
-        ("step(a,0.12345678901234567)", "digits"),
+        ("step(a,0.1234567890123456789)", "digits"),
+        ("a*b - a", "difference in parentheses"),
+        ("2*a", "has no input"),
+        ("a/0.0", "divides by zero"),
+        ("step(a)", "needs a knot"),
+        ("log(a,b)", "comma"),
+        ("(a b)", "operator is missing"),
+        ("a/", "value is missing"),
+        ("(a))*(b", "parentheses"),
+        ("log(" * 11 + "a" + ")" * 11, "nests over 10"),
+        ("a" + "/b" * 50, "over 100 parts"),
     ],
 )
 def test_bad_terms_are_named(terms, message):
     with pytest.raises(CalibrationError, match=message):
         Fit(("a", "b"), terms=terms)
+
+
+def random_expression(rng, depth):
+    if not depth:
+        return str(rng.choice(["a", "b", "a", "b", "2", "0.5", "3e-1"]))
+    a, b = (random_expression(rng, rng.integers(depth)) for _ in range(2))
+    forms = ["{}+{}", "{} - {}", "{}*{}", "{}/{}", "({})^{}", "{}^({})", "-{}", "({})"]
+    return rng.choice([*forms, "log({})", "exp({})", "sqrt({})", "hinge({},{})"]).format(a, b)
+
+
+def test_an_expression_means_what_it_does_in_python():
+    rng, compared = np.random.default_rng(0), 0
+    names = {"a": 1.7, "b": 0.6, "hinge": lambda x, knot: max(x - knot, 0), **vars(math)}
+    for _ in range(400):
+        text = f"(a + {random_expression(rng, 4)})"
+        with suppress(ArithmeticError, ValueError, TypeError):
+            expected = float(eval(text.replace("^", "**"), names))
+            fit = Fit(("a", "b"), terms="0 + " + text)
+            if 1e-6 < abs(expected) < 1e6 and fit.add((1.7, 0.6), expected):
+                assert fit.solve().coefficients()[0][0] == pytest.approx(1, rel=1e-9), text
+                compared += 1
+    assert compared > 280
+
+
+@pytest.mark.parametrize(("terms", "version"), [("1/x + hinge(x,-.5)", 1), ("1/(x+1)", 2)])
+def test_only_an_expression_that_format_1_lacks_needs_format_2(terms, version):
+    assert Fit(terms=terms).to_bytes()[6] == version
+
+
+@pytest.mark.parametrize("number", ["4.183e-32", "-1.25E+25", "0.00238095238095238113"])
+def test_a_long_number_keeps_its_digits(number):
+    model = fed(Fit(terms=f"0 + (x*{number})"), [1], [float(number)]).solve()
+    assert model.coefficients()[0][0] == pytest.approx(1, rel=1e-15)

@@ -1,37 +1,66 @@
-"""Logarithms, reciprocals, steps and hinges, built from the kernel's operations.
+"""Expressions and transforms, built from the kernel's operations.
 
 A board's own `math.log` works in float32 and allocates; these keep doubles and need no heap.
 """
 
 from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
-from calfit.kernel.program import Memory, Program
+from calfit.kernel.program import Program
+from calfit.terms.expressions import ratio, steps, whole_power
 
 if False:
     from calfit.terms import Transform, Variable
 
+_OPERATIONS = {
+    "+": "add", "-": "subtract", "*": "multiply", "/": "divide", "sqrt": "sqrt", "step": "step",
+    "hinge": "subtract",
+}  # fmt: skip
 _LOG_TERMS = 11  # of the series for atanh, at up to 0.172
 _EXP_TERMS = 14  # of the series for exp, at up to 0.347
 _LN2_HIGH = 355  # in 512ths: short, so that its multiples are exact
 _LN2_LOW = -1957148264776490  # what ln 2 differs by, times 2**63
+_LARGEST = 10**18  # of the ints that the kernel loads
 _ROUNDER = 3 << 51  # adding this and taking it off again rounds to a whole number
 
 
 def apply(do: Program, variable: "Variable", inputs: range) -> int:
-    """Compute a function of an input, and return its cell."""
-    function, number, constant = variable
-    x = inputs[number]
-    result = do.memory.take(1)[0]
-    if function == "1/":
-        do("divide", result, ONE, x)
-    elif function == "step":
-        do("step", result, x, decimal(do, constant))
-    elif function == "hinge":
-        do("subtract", result, x, decimal(do, constant))
-        do("max", result, result, ZERO)
-    else:
-        do("divide", result, x, decimal(do, constant or "1"))
-        _log(do, result)
-    return result
+    """Compute an expression of the inputs, and return its cell."""
+    cells = list(inputs)
+    for name, operands in steps(variable, len(inputs)):
+        result, values = do.memory.take(1)[0], []
+        for operand in operands:
+            values.append(decimal(do, operand) if isinstance(operand, str) else cells[operand])
+        a, b = values[0], values[-1]
+        if name in _OPERATIONS:
+            do(_OPERATIONS[name], result, a, b)
+            if name == "hinge":
+                do("max", result, result, ZERO)
+        elif name == "^" and (power := whole_power(operands[1])) is not None:
+            _raise(do, result, a, power)
+        else:
+            do("copy", result, a)
+            if name == "^":
+                with do.unless(a):  # a stand-in, since 0 has no logarithm
+                    do("copy", result, ONE)
+            if name != "exp":
+                _log(do, result)
+            if name == "^":
+                do("multiply", result, result, b)
+            if name != "log":
+                _exp(do, result)
+            if name == "^":
+                with do.unless(a):  # 0 for a power above 0, and otherwise no value
+                    do("max", result, b, ZERO)
+                    do("divide", result, ZERO, result)
+        cells.append(result)
+    return cells[-1]
+
+
+def _raise(do: Program, result: int, base: int, power: int) -> None:
+    do("copy", result, ONE)
+    for _ in range(abs(power)):
+        do("multiply", result, result, base)
+    if power < 0:
+        do("divide", result, ONE, result)
 
 
 def transform(do: Program, kind: "Transform", y: int) -> tuple[int, int]:
@@ -56,17 +85,18 @@ def undo_transform(do: Program, kind: "Transform", cell: int) -> None:
 
 
 def decimal(do: Program, text: str) -> int:
-    """A cell with the double nearest to a decimal, which a board's `float` cannot give."""
-    whole, _, fraction = text.partition(".")
-    return do.memory.constant((int(whole + fraction), 10 ** len(fraction)))
-
-
-def power_of_two(memory: Memory, exponent: int) -> int:
-    """The cell of a constant that may lie beyond a board's floats."""
-    cell = memory.constant(exponent)
-    once = Program(memory)
-    once("power2", cell, cell)
-    once.bind()(None, None)
+    """A cell with a number: the nearest double, if it has up to 15 digits and 18 places."""
+    numerator, denominator = ratio(text.lstrip("+")) or (0, 1)
+    if max(abs(numerator), denominator) <= _LARGEST:
+        return do.memory.constant((numerator, denominator))
+    cell = do.memory.take(1)[0]
+    do("copy", cell, ONE)
+    for name, value in (("multiply", numerator), ("divide", denominator)):
+        while abs(value) > _LARGEST:  # it ends in zeros
+            tens = 10 ** min(len(str(abs(value))) - 18, 18)
+            do(name, cell, cell, do.memory.constant(tens))
+            value //= tens
+        do(name, cell, cell, do.memory.constant(value))
     return cell
 
 

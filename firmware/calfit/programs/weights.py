@@ -1,12 +1,20 @@
 """Sample weights, and the weights that turn a transformed output's errors into its own units."""
 
 from calfit.kernel import FLAG, ONE, ZERO
-from calfit.kernel.program import Program
-from calfit.programs.functions import power_of_two
+from calfit.kernel.program import Memory, Program
 from calfit.refusals import BAD_WEIGHT
 
 if False:
     from calfit.programs.layout import Record
+
+
+def _power_of_two(memory: Memory, exponent: int) -> int:
+    """The cell of a constant that may lie beyond a board's floats."""
+    cell = memory.constant(exponent)
+    once = Program(memory)
+    once("power2", cell, cell)
+    once.bind()(None, None)
+    return cell
 
 
 def weigh(
@@ -33,5 +41,5 @@ def weigh(
     do("copy", pair[0], root)
     do("multiply", pair[1], y, root)
     # An update refuses 2**400. Overflow now instead, before the first one has changed its sums.
-    do("multiply", FLAG, cells, power_of_two(do.memory, 993 - 400))
+    do("multiply", FLAG, cells, _power_of_two(do.memory, 993 - 400))
     return (record.sums, row), (record.unit_sums, scaled), (record.unit_sums[-3:], pair)

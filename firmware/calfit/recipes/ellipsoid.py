@@ -73,7 +73,7 @@ class Ellipsoid(PointFit):
         return float(ratio), axis
 
     def new_model(self, scale: float = 1) -> Model:
-        axes, terms = self.basis.inputs, [[("", axis, "")] for axis in range(3)]
+        axes, terms = self.basis.inputs, [[(axis,)] for axis in range(3)]
         return Model(build(Basis(axes, axes, (None, True, terms), [], self.recipe)), scale)
 
     def solve(self, scale: float = 1, tolerance: float | None = None, force: bool = False) -> Model:

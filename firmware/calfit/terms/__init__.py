@@ -1,14 +1,14 @@
 """A model's terms, and how they are written. `parser.py` reads them.
 
 The canonical text, which a file holds, names inputs by position and starts with 1 or 0 for the
-intercept: `log(y) ~ 1 + x1 + x1^2*x2 + step(x1,512)`.
+intercept: `log(y) ~ 1 + x1 + x1^2*x2 + log(x1/(4095-x1))`.
 """
 
 if False:
     from collections.abc import Sequence
 
-    # An input or a function of one, as (function, input number, constant): ("step", 0, "512").
-    Variable = tuple[str, int, str]
+    # An input or an expression, as its tokens, in which an input is its number: ("1", "/", 0).
+    Variable = tuple[int | str, ...]
     # What is fitted in place of y, as (function, constant): ("1/", "+273.15").
     Transform = tuple[str, str]
 
@@ -18,11 +18,7 @@ def positions(count: int) -> list[str]:
 
 
 def spell(variable: "Variable", names: "Sequence[str]") -> str:
-    function, number, constant = variable
-    if function in ("", "1/"):
-        return function + names[number]
-    mark = "/" if function == "log" else ","
-    return function + "(" + names[number] + (constant and mark + constant) + ")"
+    return "".join([names[token] if isinstance(token, int) else token for token in variable])
 
 
 def spell_product(factors: list[str]) -> str:
@@ -54,7 +50,7 @@ class Basis:
     ) -> None:
         self.inputs, self.outputs, self.options, self.recipe = inputs, outputs, options, recipe
         self.transform, self.intercept, products = formula
-        self.variables: list[Variable] = [("", number, "") for number in range(len(inputs))]
+        self.variables: list[Variable] = [(number,) for number in range(len(inputs))]
         self.terms: list[tuple[int, ...]] = []
         names, written = positions(len(inputs)), [str(int(self.intercept))]
         for product in products:

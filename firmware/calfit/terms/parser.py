@@ -1,4 +1,4 @@
-"""Reads names and terms, as in `log(y) ~ x + x^2 + x*t + 1/t + step(x,512)`.
+"""Reads names and terms, as in `log(y) ~ x + x^2 + x*t`. Other factors go to `expressions.py`.
 
 The user's terms and a file's go through the same parser. It uses no regular expressions:
 MicroPython's take stack for each character that they match.
@@ -10,15 +10,13 @@ from calfit.terms import Basis, positions
 if False:
     from collections.abc import Sequence
 
-    from calfit.terms import Transform, Variable
+    from calfit.terms import Variable
 
     Names = int | str | Sequence[str]
 
 MAX_TERMS = 36  # with the intercept: a full quadratic in seven inputs
 MAX_OUTPUTS = 8
 _MAX_LENGTH = 16384
-_MAX_DIGITS = 15  # which a board can turn into exactly the nearest double
-_DIGITS = "0123456789"
 _SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
 
 
@@ -49,8 +47,15 @@ def describe(
         parts = [part for piece in _split(sides[-1], "+") for part in _split(piece, ",")]
         products = _products(parts, positions(len(inputs)) if by_position else inputs)
         intercept = intercept and "0" not in parts
+        functions = {variable for product in products for variable in product if variable[1:]}
+        if functions or len(sides) == 2:
+            import calfit.terms.expressions as expressions
+
+            options = expressions.checked(functions, options)
         if len(sides) == 2:
-            transform = _transform(sides[0], ["y"] * len(outputs) if by_position else outputs)
+            transform = expressions.transform(
+                sides[0], ["y"] * len(outputs) if by_position else outputs
+            )
     if len(products) + intercept > MAX_TERMS:
         raise CalibrationError(
             f"a fit takes {MAX_TERMS} terms at most: use a lower degree or fewer inputs"
@@ -90,8 +95,8 @@ def _polynomial(inputs: int, degree: int) -> "list[list[Variable]]":
     products: list[list[Variable]] = [[]]
     for product in products:  # grows as it goes
         if len(product) < degree and len(products) <= MAX_TERMS + 1:
-            first = product[-1][1] if product else 0
-            products += [product + [("", number, "")] for number in range(first, inputs)]
+            first = int(product[-1][0]) if product else 0
+            products += [product + [(number,)] for number in range(first, inputs)]
     return products[1:]
 
 
@@ -107,16 +112,12 @@ def _split(text: str, separator: str) -> list[str]:
 
 def _products(parts: list[str], inputs: list[str]) -> "list[list[Variable]]":
     products: list[list[Variable]] = []
-    functions: set[Variable] = set()
     for part in parts:
         if part not in ("0", "1") and len(products) <= MAX_TERMS:
-            product = sorted(_factors(part, inputs))
+            product = sorted(_factors(part, inputs), key=str)
             if product in products:
                 raise CalibrationError(f"the term '{part}' is given twice")
             products.append(product)
-            functions.update(variable for variable in product if variable[0])
-    if len(functions) > MAX_TERMS:  # each takes cells of its own
-        raise CalibrationError(f"the terms may hold {MAX_TERMS} different functions at most")
     if not products:
         raise CalibrationError("a fit needs a term besides the intercept")
     return products
@@ -126,70 +127,22 @@ def _factors(text: str, inputs: list[str]) -> "list[Variable]":
     factors: list[Variable] = []
     for factor in [text] if text in inputs else _split(text.replace("**", "^"), "*"):
         base, _, power = factor.rpartition("^")
-        power = power.strip(_SPACE)
-        if factor in inputs or not base or not 0 < len(power) < 3 or power.strip(_DIGITS):
+        base, power = base.strip(_SPACE), power.strip(_SPACE)
+        if factor in inputs or not base or not 0 < len(power) < 3 or power.strip("0123456789"):
             base, power = factor, "1"
-        factors += [_variable(base.strip(_SPACE), inputs)] * int(power)
+        if base in inputs:
+            variable: Variable = (inputs.index(base),)
+        else:
+            from calfit.terms.expressions import is_whole, read
+
+            variable = read(base, inputs)
+            if not is_whole(variable):
+                variable, power = read(factor, inputs), "1"
+                if variable in factors:
+                    raise CalibrationError(f"write ({factor})^2 in place of '{text}'")
+        factors += [variable] * int(power)
         if len(factors) >= MAX_TERMS:
             break
     if not 1 <= len(factors) < MAX_TERMS:
         raise CalibrationError(f"the degree of '{text}' must be from 1 to {MAX_TERMS - 1}")
     return factors
-
-
-def _variable(text: str, inputs: list[str]) -> "Variable":
-    if text in inputs:
-        return "", inputs.index(text), ""
-    one, _, divisor = text.partition("/")
-    if divisor and one.strip(_SPACE) == "1":
-        return "1/", _input(divisor, inputs), ""
-    function, _, rest = text.partition("(")
-    function, inside = function.strip(_SPACE), rest[:-1].strip(_SPACE)
-    name, _, constant = inside.rpartition("/" if function == "log" else ",")
-    constant = constant.strip(_SPACE)
-    if rest.endswith(")") and function in ("log", "step", "hinge"):
-        if name and inside not in inputs and _is_decimal(constant):
-            if function == "log" and not constant.strip("-0."):
-                raise CalibrationError(f"'{text}' divides by zero")
-            return function, _input(name, inputs), constant
-        if function == "log":
-            return function, _input(inside, inputs), ""
-    return "", _input(text, inputs), ""
-
-
-def _input(text: str, inputs: list[str]) -> int:
-    text = text.strip(_SPACE)
-    if text in inputs:
-        return inputs.index(text)
-    for known in (positions(len(inputs)), ["x"] * (len(inputs) == 1)):
-        if text in known:
-            return known.index(text)
-    raise CalibrationError(
-        f"cannot read '{text}' in the terms. The inputs are {', '.join(inputs)}; terms look like"
-        " x, x^2, x1*x2, 1/x, log(x), step(x,512) and hinge(x,0.5)"
-    )
-
-
-def _is_decimal(text: str) -> bool:
-    digits = text[int(text.startswith("-")) :].replace(".", "", 1)
-    if not digits or digits.strip(_DIGITS):
-        return False
-    if len(digits) > _MAX_DIGITS:
-        raise CalibrationError(f"'{text}' in the terms has more than {_MAX_DIGITS} digits")
-    return True
-
-
-def _transform(text: str, outputs: list[str]) -> "Transform | None":
-    if text in outputs or text == "y":
-        return None
-    if len(outputs) > 1:
-        raise CalibrationError("a transform of the output needs a fit with one output")
-    text = text.replace(" ", "")
-    for opening in "(/":
-        text = text.replace(opening + outputs[0].replace(" ", ""), opening + "y")
-    text = text.replace("+-", "-")
-    if text[:5] in ("1/(y+", "1/(y-") and text[-1] == ")" and _is_decimal("-" + text[5:-1]):
-        return "1/", text[4:-1]
-    if text not in ("log(y)", "1/y"):
-        raise CalibrationError(f"before '~' write log(y), 1/y or 1/(y+NUMBER), not '{text}'")
-    return "log" if text == "log(y)" else "1/", ""

@@ -1,17 +1,30 @@
 """A model as plain arrays in its shifted basis, evaluated with numpy over many rows at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from calfit import Fit, Model
 from calfit.terms import Basis, positions, spell
+from calfit.terms.expressions import steps
 from calfit_host.analysis.cells import Cells
 from calfit_host.arrays import Floats, Mask
 
 _BLOCK_ROWS = 32_768
 _PROBES = 8192
+_OPERATIONS: dict[str, Callable[..., Floats]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "log": np.log,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "step": lambda x, knot: np.heaviside(x - knot, 1),
+    "hinge": lambda x, knot: np.maximum(x - knot, 0),
+}
 
 
 def blocks(count: int) -> Iterator[slice]:
@@ -125,15 +138,12 @@ class Curve:
 
 @np.errstate(all="ignore")
 def _variables(basis: Basis, x: Floats) -> Floats:
-    columns = list(x.T)
-    for function, number, written in basis.variables[len(columns) :]:
-        value, constant = x[:, number], float(written or 1)
-        if function == "1/":
-            columns.append(1 / value)
-        elif function == "step":
-            columns.append(value >= constant)
-        elif function == "hinge":
-            columns.append(np.maximum(value - constant, 0))
-        else:
-            columns.append(np.log(value / constant))
-    return np.column_stack(columns)
+    def worked_out(variable: tuple[int | str, ...]) -> Floats:
+        values = list(x.T)
+        for name, operands in steps(variable, x.shape[1]):
+            numbers = (values[at] if isinstance(at, int) else np.float64(at) for at in operands)
+            value = _OPERATIONS[name](*numbers) * np.ones(len(x))
+            values.append(np.where(np.isfinite(value), value, np.nan))
+        return np.asarray(values[-1])
+
+    return np.column_stack([x, *map(worked_out, basis.variables[x.shape[1] :])])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from calfit.terms.expressions import steps
 from calfit_host.analysis.curve import Curve, is_logarithmic, output_offset, probes
 from calfit_host.arrays import Floats
 
@@ -75,7 +76,7 @@ def python_module(curve: Curve, ranges: Ranges, bounds: Ranges) -> str:
     statements += [f"y{at} = {value}" for at, value in enumerate(outputs)]
     result = ", ".join(f"y{at}" for at in range(len(outputs)))
     body = "\n".join(f"    {statement}" for statement in statements)
-    functions = [function for function in ("exp", "log") if f"{function}(" in body]
+    functions = [function for function in ("exp", "log", "pow", "sqrt") if f"{function}(" in body]
     within = (
         f"{_exact(low)} <= {value} <= {_exact(high)}"
         for value, (low, high) in zip(inputs, bounds, strict=True)
@@ -133,24 +134,41 @@ def _scales(curve: Curve, ranges: Ranges) -> Floats:
 def _variables(curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialect) -> Iterator[str]:
     scales = _scales(curve, ranges)
     for at in sorted({variable for term in curve.basis.terms for variable in term}):
-        value = _function(curve.basis.variables[at], inputs, dialect)
+        if at < len(inputs):
+            value = inputs[at]
+        else:
+            statements = [*_expression(curve.basis.variables[at], inputs, dialect, f"v{at}_")]
+            yield from statements
+            value = f"v{at}_{len(statements) - 1}"
         value += dialect.minus_origin(curve.origins[at])
         if scales[at] != 1:
             value = f"({value}) / {dialect.number(scales[at])}"
         yield f"{dialect.declaration}u{at} = {value}"
 
 
-def _function(variable: tuple[str, int, str], inputs: list[str], dialect: _Dialect) -> str:
-    function, number, written = variable
-    x, constant = inputs[number], float(written or 1)
-    if function == "1/":
-        return f"1 / {x}"
-    if function == "log":
-        return f"log{dialect.suffix}({x}{f' / {dialect.number(constant)}' if written else ''})"
-    if not function:
-        return x
-    beyond = f"{x}{dialect.minus_origin(constant)}"
-    return f"({beyond} >= 0)" + (f" * ({beyond})" if function == "hinge" else "")
+def _expression(
+    variable: tuple[int | str, ...], inputs: list[str], dialect: _Dialect, name: str
+) -> Iterator[str]:
+    """A statement for each of its steps, whose results are called `name` and a number."""
+    values = list(inputs)
+    for at, (operation, operands) in enumerate(steps(variable, len(inputs))):
+        a, b = (
+            values[operand] if isinstance(operand, int) else f"({dialect.number(float(operand))})"
+            for operand in (operands[0], operands[-1])
+        )
+        beyond = f"{a} - {b}"
+        if isinstance(operands[-1], str):
+            beyond = a + dialect.minus_origin(float(operands[-1]))
+        value = {
+            "-": beyond,
+            "^": f"pow{dialect.suffix}({a}, {b})",
+            "step": f"({beyond} >= 0)",
+            "hinge": f"({beyond} >= 0) * ({beyond})",
+        }.get(operation, f"{operation}{dialect.suffix}({a})")
+        if operation in "+*/":
+            value = f"{a} {operation} {b}"
+        values.append(f"{name}{at}")
+        yield f"{dialect.declaration}{values[-1]} = {value}"
 
 
 def _outputs(curve: Curve, ranges: Ranges, dialect: _Dialect) -> Iterator[str]:
