@@ -223,7 +223,7 @@ class Fit:
         from calfit.programs import unload
         from calfit.storage import fill, unpack
 
-        basis, _, values = unpack(data, "Fit")
+        basis, _, values, _ = unpack(data, "Fit")
         if basis.recipe or "points" in basis.options or cls.recipe:
             from calfit.recipes import reopen
 
@@ -242,11 +242,21 @@ class Fit:
 
         return cls.from_bytes(read(path))
 
+    def __reduce__(self) -> "tuple[Any, tuple[bytes]]":
+        return self.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        basis, unit = self.basis, "points" if self.table else "samples"
+        return (
+            f"{type(self).__name__} of {', '.join(basis.outputs)} from {', '.join(basis.labels())}:"
+            f" {self.samples} {unit}, {self.rejected} rejected"
+        )
+
     def _freeze_points(self, _x: None, _y: None) -> bool:
         status = self._add_rows(self._end[0], self._end[2], 1, 1)
         if status < 0 and status != -BUSY:
             self._refuse(-status)
-        return status == 1
+        return bool(status == 1)
 
     def _add_weighted(self, x: "Any", y: "Any", weight: "Any" = 1) -> bool:
         status = self._add_rows(x, y, weight, 1)

@@ -16,6 +16,7 @@ if False:
     from calfit.terms import Basis
 
 _MISUSE = ValueError("give a number for each input, an array item for each output")
+_NO_VALUE = "the model is unsolved, or has no finite value at this input"
 
 
 def _refuse(status: int) -> bool:
@@ -26,25 +27,26 @@ def _refuse(status: int) -> bool:
 
 
 class Model:
-    """Comes from `Fit.solve`, `Fit.new_model` or `Model.load`.
+    """Comes from `Fit.solve`, `Fit.new_model`, `Model.load` or `Model.from_formula`.
 
-    `predict_into(x, out)` writes the outputs, times `scale`, to an array, with no heap. It
-    returns False and leaves `out` alone if the model is not solved yet or has no value at x.
-    `notes` is a dict of text that is saved with the model.
+    A prediction is `clamp(trim(curve(x)) - zero) * scale`. `predict_into(x, out)` writes it to an
+    array, with no heap. It returns False and leaves `out` alone if the model is not solved yet or
+    has no value at x. `notes` is a dict of text that is saved with the model.
     """
 
     def __init__(self, blank: "Blank", scale: float = 1) -> None:
         self.fields, rest, self._record, self._samples, (setting, plain, scaled, check) = blank
         self._cells = cells = zeros(self._record.stop + len(rest))
         cells[ONE], cells[self._record.stop :] = 1, rest
+        self._inputs = self.fields["inputs"].count("\t") + 1
+        self._result = zeros(self.fields["outputs"].count("\t") + 1)
+        self._neutral = rest[: 5 * len(self._result)]
         bind, code = kernel.backend.bind, plain if scale == 1 else scaled
-        if not bind(cells, setting, lambda status: False, True, False)(scale, None):
-            raise CalibrationError("the scale must be a finite number")
+        self._code, self.scale = (setting, code), scale
+        self.adjust(self._neutral)
         self.predict_into: Callable[[Any, Any], bool] = bind(cells, code, _refuse, True, False)
         self._predict_rows: Callable[..., int] = bind(cells, code, _refuse, True, True)
         self._in_range: Callable[..., bool] = bind(cells, check, _refuse, True, False)
-        self._inputs = self.fields["inputs"].count("\t") + 1
-        self._result = zeros(self.fields["outputs"].count("\t") + 1)
         self._basis: Basis | None = None
         self.notes: dict[str, str] = {}
         self.view = memoryview(cells)[self._record.start : self._record.stop]  # for `solve_into`
@@ -61,7 +63,7 @@ class Model:
         """A float, or a list of floats if there are several outputs."""
         out = self._result[:]  # since another thread may be predicting too
         if not self.predict_into(x, out):
-            raise CalibrationError("the model is unsolved, or has no finite value at this input")
+            raise CalibrationError(_NO_VALUE)
         return out[0] if len(out) == 1 else list(out)
 
     def predict_many(self, xs: "Any", out: "Any") -> int:
@@ -72,8 +74,76 @@ class Model:
         """Whether every input lies within the range that was calibrated. No heap."""
         return self._in_range(x, None)
 
+    def gross(self, x: "Any") -> "Any":
+        """As `predict`, but with no zero taken off and no clamp."""
+        out = self._variant(2, None, self.scale)(x)
+        return out[0] if len(out) == 1 else list(out)
+
+    def tare(self, x: "Any", y: "Any" = 0) -> None:
+        """Set the zero, so that x reads y before any scale."""
+        values, count = self.adjustments(), len(self._result)
+        values[2 * count : 3 * count] = self._variant(2, y or 0)(x)
+        self.adjust(values)
+
+    def untare(self) -> None:
+        values, count = self.adjustments(), len(self._result)
+        values[2 * count : 3 * count] = self._result
+        self.adjust(values)
+
+    def trim(self, *points: "tuple[Any, Any]") -> None:
+        """Shift the curve through one point (x, y), or stretch it through two. With none, undo
+        that. It clears the zero.
+        """
+        from calfit.derived.adjusting import trimmed
+
+        self.adjust(trimmed(self.adjustments(), points, self._variant(0), self._neutral))
+
+    def clamp(self, low: "Any" = None, high: "Any" = None) -> None:
+        """Keep predictions within these limits, before any scale. None is no limit."""
+        from calfit.derived.adjusting import clamped
+
+        self.adjust(clamped(self.adjustments(), low, high, self._neutral))
+
+    def invert(self, y: float) -> float:
+        """The reading for which `predict` gives y."""
+        from calfit.derived.inverting import invert
+
+        return invert(self.snapshot(), self._variant(3), y / self.scale, self.adjustments())
+
+    def adjustments(self) -> "array[float]":
+        """A copy of each output's gain; then of each offset, zero, low limit and high limit."""
+        return self._cells[self._record.stop : self._record.stop + len(self._neutral)]
+
+    def adjust(self, values: "array[float]") -> None:
+        """Take new `adjustments`, all at once."""
+        self._set(self._cells, values, self.scale)
+
+    def _set(self, cells: "array[float]", values: "array[float]", scale: float) -> None:
+        setting = kernel.backend.bind(cells, self._code[0], lambda status: False, True, False)
+        if not setting((scale, bytes(values) != bytes(self._neutral)), values):
+            raise CalibrationError("the scale must be a finite number, as must y for each output")
+
+    def _variant(self, parts: int, y: "Any" = None, scale: float = 1) -> "Callable[[Any], Any]":
+        """Predicts into a new array, with only the first parts of the adjustments, and less y."""
+        cells, values, count = self._cells[:], self._neutral[:], len(self._result)
+        cells[self._record.start : self._record.stop] = array("d", self._read())
+        values[: parts * count] = self.adjustments()[: parts * count]
+        if y is not None:
+            several = isinstance(y, (list, tuple, array))
+            values[2 * count : 3 * count] = array("d", y if several else [y] * count)
+        self._set(cells, values, scale)
+        run = kernel.backend.bind(cells, self._code[1], _refuse, True, False)
+
+        def predict(x: "Any") -> "array[float]":
+            out = self._result[:]
+            if not run(x, out):
+                raise CalibrationError(_NO_VALUE)
+            return out
+
+        return predict
+
     def coefficients(self) -> list[list[float]]:
-        """For each output, in the order of `terms()` and in the user's own units."""
+        """Of the curve, for each output, in the order of `terms()` and in the user's own units."""
         from calfit.derived.units import coefficients
 
         return [[float(value) for value in output] for output in coefficients(self.snapshot())]
@@ -86,16 +156,8 @@ class Model:
 
         return Statistics(self.snapshot(), float(self.notes.get("widening", 1)))
 
-    def tare(self, x: "Any", y: "Any" = None) -> None:
-        """Move the zero, so that x reads y, or 0 if y is left out."""
-        from calfit.derived.units import tare
-
-        values = self.snapshot()
-        tare(values, x, y)
-        self.adopt(values)
-
     def snapshot(self) -> "Snapshot":
-        """A copy of the cells, by name."""
+        """A copy of the curve's cells, by name."""
         from calfit.derived.snapshot import Snapshot
 
         return Snapshot(self.basis, array("d", self._read()))
@@ -113,16 +175,46 @@ class Model:
         return data
 
     def to_bytes(self) -> bytes:
-        from calfit.saving import joined, pack
-
         if not self._cells[self._samples]:
             raise CalibrationError("the model is unsolved, so there is nothing to save")
-        return joined(pack("Model", self.fields, self.notes, self._read()))
+        return self.__reduce__()[1][0]
 
     def save(self, path: str) -> None:
         from calfit.saving import write
 
         write(path, self.to_bytes())
+
+    def __reduce__(self) -> "tuple[Any, tuple[bytes, float]]":
+        from calfit.saving import joined, pack
+
+        fields, adjusted = self.fields, bytes(self.adjustments())
+        if adjusted != bytes(self._neutral):
+            fields = dict(fields, adjustments=adjusted.hex())
+        return Model.load, (joined(pack("Model", fields, self.notes, self._read())), self.scale)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.__reduce__()[1] == other.__reduce__()[1]
+
+    def __hash__(self) -> int:
+        return hash(self.fields["terms"])
+
+    def __repr__(self) -> str:
+        from calfit.derived.describing import model
+
+        return model(self.snapshot(), self.adjustments(), self.scale)
+
+    @staticmethod
+    def from_formula(
+        text: str, inputs: "Any" = None, ranges: "Any" = None, scale: float = 1
+    ) -> "Model":
+        """A known curve, as in "grams = (raw - 8000) / 420". Inputs come in the order written."""
+        from calfit.derived.formula import known_curve
+        from calfit.programs.predicting import build
+
+        values = known_curve(text, inputs, ranges)
+        model = Model(build(values.basis), scale)
+        model.adopt(values)
+        return model
 
     @staticmethod
     def from_bytes(data: bytes, scale: float = 1) -> "Model":
@@ -143,9 +235,18 @@ class Model:
             from calfit.programs.predicting import build
             from calfit.storage import fill, read, unpack
 
-            basis, notes, values = unpack(path if isinstance(path, bytes) else read(path), "Model")
+            basis, notes, values, adjusted = unpack(
+                path if isinstance(path, bytes) else read(path), "Model"
+            )
             model = Model(build(basis), scale)
             fill(model._cells, model._record, values)
+            if adjusted:
+                fill(
+                    model._cells,
+                    range(model._record.stop, model._record.stop + len(model._neutral)),
+                    adjusted,
+                )
+                model.adjust(adjusted)
         except MemoryError:
             raise MemoryError(NO_ROOM)
         model.notes = notes

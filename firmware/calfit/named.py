@@ -1,6 +1,7 @@
 """Calibrations kept on a board by name, so that a scale and a compass can share it."""
 
 import os
+import sys
 
 from calfit.errors import CalibrationError
 from calfit.model import Model
@@ -20,7 +21,7 @@ def path(name: str, previous: bool = False) -> str:
         raise CalibrationError(
             repr(name) + " cannot name a calibration: use up to 32 letters, digits, - and _"
         )
-    return FOLDER + "/" + name + (PREVIOUS if previous else CURRENT)
+    return str(FOLDER) + "/" + name + (PREVIOUS if previous else CURRENT)
 
 
 def board_id() -> str:
@@ -30,27 +31,49 @@ def board_id() -> str:
 
 
 def load(name: str, scale: float = 1, previous: bool = False) -> Model:
-    return Model.load(path(name, previous), scale)
+    try:
+        return Model.load(path(name, previous), scale)
+    except OSError as error:
+        if error.errno != 2:  # ENOENT
+            raise
+    held = ", ".join(names()) or "none"
+    raise OSError(2, f"no {'previous ' * previous}calibration named '{name}'; there are: {held}")
+
+
+def names() -> list[str]:
+    try:
+        files = os.listdir(str(FOLDER))
+    except OSError:
+        return []
+    return sorted([file[:-4] for file in files if file[-4:] == CURRENT and is_name(file[:-4])])
 
 
 def save(name: str, model: Model) -> None:
-    """Save a calibration made on this board, keeping the one it replaces as the previous."""
-    model.notes["board"] = board_id()
+    """Save a calibration made or adjusted on this board. One with another curve becomes the
+    previous one, so a new zero displaces nothing.
+    """
+    in_use = list(sys.modules)
+    if sys.implementation.name == "micropython":
+        model.notes["board"] = board_id()
     replace(name, model.to_bytes())
+    from calfit.programs import unload
+
+    unload(in_use)
 
 
 def replace(name: str, data: bytes) -> None:
     """Each of the two writes is atomic, so a power cut leaves the old calibration or the new."""
-    from calfit.saving import write
+    from calfit.saving import curve_of, write
+    from calfit.storage import is_whole, read
 
     try:
-        os.stat(FOLDER)
+        os.stat(str(FOLDER))
     except OSError:
-        os.mkdir(FOLDER)
+        os.mkdir(str(FOLDER))
     try:
-        old = load(name).to_bytes()
-    except (OSError, CalibrationError):  # none yet, or damaged and not worth the previous one
+        old = read(path(name))
+    except OSError:
         old = data
-    if old != data:
+    if is_whole(old) and curve_of(old) != curve_of(data):  # a damaged one is not worth keeping
         write(path(name, True), old)
     write(path(name), data)

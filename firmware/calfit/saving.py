@@ -29,6 +29,15 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: "Any"
     return [head, values, crc32(values, crc32(head)).to_bytes(4, "little")]
 
 
+def curve_of(data: bytes) -> "list[bytes]":
+    """All of a model's file but its version, notes and adjustments."""
+    end = 10 + data[8] + 256 * data[9]
+    lines = data[10:end].split(b"\n")
+    return [line for line in lines if line[:1] != b"#" and line[:12] != b"adjustments="] + [
+        data[end:-4]
+    ]
+
+
 def joined(parts: "list[Any]") -> bytes:
     return b"".join(map(bytes, parts))
 

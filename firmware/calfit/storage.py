@@ -18,16 +18,24 @@ _NEWER = "the file needs a newer calfit"
 
 def version_of(fields: dict[str, str]) -> int:
     """The first format that can hold this, so that an older calfit reads what it is able to."""
-    return 1 + bool(set(fields["options"].split()) - set(_OPTIONS.split()[1:6]))
+    return 1 + bool(
+        len(fields) > 5
+        or fields["recipe"] == "formula"
+        or set(fields["options"].split()) - set(_OPTIONS.split()[1:6])
+    )
 
 
-def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]]":
-    """The description, the notes and the doubles, once every byte has been checked."""
+def is_whole(data: bytes) -> bool:
+    return len(data) > 13 and crc32(memoryview(data)[:-4]) == int.from_bytes(data[-4:], "little")
+
+
+def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float], array[float]]":
+    """The description, notes, doubles and any adjustments, once every byte has been checked."""
     from calfit.terms.parser import from_fields
 
     if data[:6] != MAGIC:
         raise CalibrationError("not a calfit file")
-    if len(data) < 14 or crc32(memoryview(data)[:-4]) != int.from_bytes(data[-4:], "little"):
+    if not is_whole(data):
         raise CalibrationError("the calfit file is damaged")
     if data[6] not in (1, 2):
         raise CalibrationError(_NEWER)
@@ -37,6 +45,10 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
     try:
         fields = dict(line.split("=", 1) for line in str(data[10:end], "utf-8").split("\n"))
         notes = {key[1:]: fields.pop(key) for key in list(fields) if key[:1] == "#"}
+        version = version_of(fields)
+        adjusted = array(
+            "d", bytes.fromhex(fields.pop("adjustments", "") if kind == "Model" else "")
+        )
         basis = from_fields(fields)
     except (KeyError, ValueError):
         raise CalibrationError(MALFORMED)
@@ -45,14 +57,14 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
     # A checksum shows only that a file is as it was written, and not that calfit wrote it.
     if (
         basis.fields != fields
-        or version_of(fields) != data[6]
+        or version != data[6]
         or basis.options != [option for option in _OPTIONS.split() if option in basis.options]
         or ("prior" in basis.options and "ridge" not in basis.options)
         or end + 4 >= len(data)
         or (len(data) - end - 4) % 8
     ):
         raise CalibrationError(MALFORMED)
-    return basis, notes, array("d", data[end:-4])
+    return basis, notes, array("d", data[end:-4]), adjusted
 
 
 def fill(cells: "array[float]", places: range, values: "array[float]") -> None:
@@ -74,7 +86,9 @@ def read(path: str) -> bytes:
         try:
             file = open(path + PENDING, "rb")  # noqa: SIM115
         except OSError:
-            raise error
+            if hasattr(error, "filename"):
+                raise error
+            raise OSError(error.errno, path)  # which a board would leave out
     with file:
         size = min(file.seek(0, 2), 1 << 17)  # a board allocates all that `read` is asked for
         file.seek(0)

@@ -12,7 +12,7 @@ from calfit import CalibrationError, Model
 from calfit_host.analysis.advice import advised
 from calfit_host.analysis.assessment import Assessment, assess
 from calfit_host.analysis.cells import Cells
-from calfit_host.analysis.curve import Curve, probes
+from calfit_host.analysis.curve import Curve, is_bounded, probes
 from calfit_host.analysis.settings import Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.columns import Wanted
@@ -49,6 +49,7 @@ def fit(
     samples: Samples | str | Path,
     tolerance: float | None = None,
     force: bool = False,
+    clamp: Sequence[float | None] = (),
     **options: Any,
 ) -> Assessment:
     """What `calfit fit` does. `options` are the fields of `Settings`, and with a path those of
@@ -65,7 +66,9 @@ def fit(
     calibration = advised(samples, settings, tolerance, force)
     if calibration.verdict.check and not force:
         raise CalibrationError(calibration.verdict.message(samples.source))
-    return assess(calibration)
+    assessment = assess(calibration)
+    assessment.model.clamp(*clamp)
+    return assessment
 
 
 def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:
@@ -74,9 +77,9 @@ def compare(actual: Calibrated, expected: Calibrated) -> list[Difference]:
     shapes = [(len(model.basis.inputs), len(model.basis.outputs)) for model in (ours, theirs)]
     if shapes[0] != shapes[1]:
         raise UserError(f"the counts of inputs and outputs differ: {shapes[0]} and {shapes[1]}")
-    x = probes(Cells(theirs).ranges)
+    x = probes(Cells(theirs if is_bounded(Cells(theirs).ranges) else ours).ranges)
     x = x[np.isfinite(Curve.of(theirs).predict(x)).all(axis=1)]
-    gaps = np.abs(Curve.of(ours).predict(x) - Curve.of(theirs).predict(x))
+    gaps = np.abs(Curve.of(ours).net(x) - Curve.of(theirs).net(x))
     gaps[np.isnan(gaps)] = np.inf
     return [
         Difference(name, float(gap.max()), tuple(x[gap.argmax()].tolist()))

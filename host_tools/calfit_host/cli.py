@@ -15,6 +15,7 @@ COMMANDS = {
     "session": "calibrate a live sensor, typing each reference value",
     "verify": "check a stored calibration against a log",
     "predict": "apply a calibration to a log or to the live sensor",
+    "tare": "set the zero of a calibration on a board",
     "show": "print a calibration, or list those on a board",
     "export": "write a calibration as C, MicroPython or JSON",
     "push": "copy a calibration to a board",

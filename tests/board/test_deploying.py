@@ -150,9 +150,10 @@ def test_verify_notices_a_calibration_that_is_not_the_log_s():
     assert calfit("verify", "sensor", "first.log", "--port", "sim").code == 1
     calfit("pull", "sensor", "--port", "sim")
     model = Model.load("sensor.cal")
-    model.tare(81500)
+    model.tare(81500)  # which is no part of the curve
     model.save("sensor.cal")
-    assert calfit("verify", "sensor.cal", "second.log").code == 1
+    assert calfit("verify", "sensor.cal", "second.log").code == 0
+    assert calfit("verify", "sensor.cal", "first.log").code == 1
 
 
 def test_verify_goes_on_past_a_board_that_fails():
@@ -195,3 +196,19 @@ def test_a_calibration_remembers_how_its_log_was_read():
     Path("later.csv").write_text("ohms\n1\n-200\n5\n")
     predicted = calfit("predict", "gas.cal", "later.csv").output.splitlines()
     assert [row.split(",")[0] for row in predicted] == ["line", "2", "4"]
+
+
+def test_tare_sets_a_zero_on_the_board_and_keeps_the_previous_calibration(relay):
+    port = ("--port", relay.port)
+    (relay.flash / "driver.py").write_text("def read():\n return 700\n")
+    for formula in ("x", "(x - 100) / 2"):
+        Model.from_formula(formula).save("scale.cal")
+        assert calfit("push", "scale.cal", *port).code == 0
+    for to in (5, 0):
+        assert "700" in calfit("tare", "scale", "--sensor", "driver:read", "--to", to, *port).output
+    assert "zero of y: 300" in calfit("show", "scale", *port).output
+    calfit("pull", "scale", "-o", "now.cal", *port)
+    calfit("pull", "scale", "--previous", "-o", "before.cal", *port)
+    assert (Model.load("now.cal").predict(720), Model.load("before.cal").predict(720)) == (10, 720)
+    assert calfit("tare", "scale", "--clear", *port).code == 0
+    assert "zero of" not in calfit("show", "scale", *port).output

@@ -43,6 +43,11 @@ CASES = {
         dict(zip("abc", (TURN * [40, 50, 45] + 300).T, strict=True)),
         "--recipe ellipsoid",
     ),
+    "table": ({"x": np.sqrt(U) * 900, "y": np.sin(U)}, "--recipe table --clamp 0.1,0.8"),
+    "divider": (
+        {"raw": 4095 / (1 + np.exp(3950 / 298 - 3950 / (253 + 120 * U))), "c": 120 * U - 20},
+        "--recipe thermistor --pullup 10000",
+    ),
     "pooled": ({"x": np.floor(U * 4.99) * 100 + V, "y": np.floor(U * 4.99)}, ""),
     "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
 }
@@ -158,3 +163,18 @@ def test_an_export_replaces_only_an_earlier_export(calibrated):
     assert "would be overwritten" in calfit("export", "sensor.cal", "-o", "sensor.cal").refusal
     assert "C name" in calfit("export", "sensor.cal", "--name", "a;b").refusal
     assert Path("main.py").read_text() == "mine"
+
+
+def test_a_known_curve_is_exported_with_its_trim_zero_and_clamp():
+    model = Model.from_formula("3383.8 - sqrt(1.3181e7 - 17316*ohms)")
+    model.trim((100.5, 0), (139.2, 100))
+    model.tare(101)
+    model.clamp(0, 300)
+    model.save("sensor.cal")
+    x = np.linspace(90, 260, 50)
+    expected = [model.predict(value) for value in x.tolist()]
+    for name in ("out.h", "out.py"):
+        assert calfit("export", "sensor.cal", "-o", name).err == ""
+    found, inside = run_in_c(x[:, None], 1, "double")
+    assert (found[:, 0].tolist(), inside.all()) == (pytest.approx(expected, abs=1e-9), True)
+    assert list(map(runpy.run_path("out.py")["predict"], x)) == pytest.approx(expected, abs=1e-9)

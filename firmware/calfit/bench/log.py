@@ -7,7 +7,7 @@ describes, with a checksum over both. docs/protocol.md has the format.
 from binascii import b2a_base64, crc32
 
 from calfit import Fit, Model
-from calfit.derived import messages
+from calfit.derived import describing
 from calfit.kernel.program import doubles
 
 if False:
@@ -25,7 +25,7 @@ def listed(values: "Sequence[float]") -> str:
 
 
 def equations(model: Model) -> list[str]:
-    return messages.equations(model.basis, model.coefficients())
+    return describing.equations(model.snapshot())
 
 
 class Log:

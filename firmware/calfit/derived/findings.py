@@ -94,6 +94,18 @@ FINDINGS = {
         "the curve of {1} turns back near {2} = {3:.4g}, though its points do not: lower the"
         " degree, or add points there",
     ),
+    "disorder": (
+        "monotonic",
+        "",
+        "the table turns back between {0}: correct the reference that is wrong",
+    ),
+    "not ntc": (
+        "agreed",
+        "",
+        "these are no NTC thermistor's resistances: its beta would run from {1:.0f} to {2:.0f} K."
+        " For an ADC's counts, give the divider's resistor as pullup if the thermistor goes to"
+        " ground, or else as pulldown",
+    ),
     "wild": (
         "explained",
         "robust",

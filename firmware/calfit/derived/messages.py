@@ -1,4 +1,4 @@
-"""The words for each refusal, with the term at fault and the remedy; and a model as equations."""
+"""The words for each refusal, with the term at fault and the remedy."""
 
 import calfit.refusals as refusals
 from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
@@ -6,7 +6,6 @@ from calfit.kernel import NOT_FINITE, WRONG_SIZE, WRONG_TYPE
 if False:
     from calfit.programs.state import State
     from calfit.refusals import Refusal
-    from calfit.terms import Basis
 
 _REJECTIONS = {
     WRONG_SIZE: "the wrong number of values",
@@ -14,18 +13,6 @@ _REJECTIONS = {
     NOT_FINITE: "a value or term that is not finite",
     refusals.BAD_WEIGHT: "a weight that is not above zero",
 }
-
-
-def equations(basis: "Basis", coefficients: list[list[float]], digits: int = 7) -> list[str]:
-    """One for each output, as in `grams = -194.2 + 0.002382*raw`."""
-    lines = []
-    for output, values in zip(basis.outputs, coefficients):
-        line = basis.fitted(output) + " ="
-        for at, (term, value) in enumerate(zip(basis.labels(), values)):
-            line += (" -" if value < 0 else " +") + " " if at else " -" if value < 0 else " "
-            line += "{:.{}g}".format(abs(value), digits) + ("" if term == "1" else "*" + term)
-        lines.append(line)
-    return lines
 
 
 def rejection(status: int) -> str:

@@ -40,6 +40,8 @@ class Snapshot:
         return (self.sum(i, j) - self.sum(0, i) * self.sum(0, j) / total) / total
 
     def require_solved(self) -> None:
+        if self.basis.knots:
+            raise CalibrationError("a table has points, not coefficients: see Table.parameters")
         if not self.memory.cells[self.record.samples]:
             raise CalibrationError("the model is unsolved")
 

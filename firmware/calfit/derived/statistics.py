@@ -41,6 +41,14 @@ class Statistics:
         for output in range(len(basis.outputs)):
             self._summarise(output)
 
+    def __repr__(self) -> str:
+        lines = [f"{self.samples} samples"]
+        figures = zip(self._values.basis.outputs, self.rmse, self.scatter, self.r2)
+        for name, *values in figures:
+            texts = ["unknown" if value is None else f"{value:.6g}" for value in values]
+            lines.append("{}: rmse {}, scatter {}, r2 {}".format(name, *texts))
+        return "\n".join(lines)
+
     @property
     def scatter(self) -> list[float | None]:
         """How far one reading scatters, in the output's units: about its point, if the fit pooled

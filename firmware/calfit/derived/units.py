@@ -2,11 +2,8 @@
 
 from calfit.derived.double import ONE, ZERO, Double, dot, pack
 from calfit.errors import CalibrationError
-from calfit.kernel.program import Program
 
 if False:
-    from typing import Any
-
     from calfit.derived.snapshot import Snapshot
 
 
@@ -81,24 +78,3 @@ def _variances(values: "Snapshot") -> list[Double]:
     covariance = [[values.covariance(i, j) for j in terms] for i in terms]
     rows = [row[1:] for row in expansion(values, 1)[1:]]
     return [dot(row, [dot(row, line) for line in covariance]) for row in rows]
-
-
-def tare(values: "Snapshot", x: "Any", y: "Any") -> None:
-    basis, origins = values.basis, values.record.output_origins
-    if not basis.intercept:
-        raise CalibrationError("a model without an intercept has no zero to move")
-    values.require_solved()
-    _, predicted, _ = values.evaluate(x)
-    do = Program(values.memory)
-    wanted, now = do.memory.take(len(origins)), do.memory.take(len(origins))
-    do.memory.write(now, pack(predicted))
-    do("load", wanted)
-    for operation, cells in (("subtract", now), ("add", wanted)):
-        change: int | range = cells
-        if basis.transform:
-            from calfit.programs.functions import transform
-
-            change = transform(do, basis.transform, cells[0])[0]
-        do(operation, origins, origins, change)
-    if not do.bind()([0] * len(origins) if y is None else y, None):
-        raise CalibrationError("tare needs a value for each output that the model can give")

@@ -59,7 +59,7 @@ def judge(
                 try:
                     curve, points, dropped = without_clipped(curve, points, suspects, refit)
                 except CalibrationError:
-                    raise _failed("clipped", curve, suspects)
+                    raise failed("clipped", curve, suspects)
             _check(curve, points, refit, tolerance)
     except Verdict as failure:
         verdict = failure
@@ -67,7 +67,7 @@ def judge(
     return verdict
 
 
-def _failed(finding: str, curve: "Curve", points: "Sequence[Point]", *values: object) -> Verdict:
+def failed(finding: str, curve: "Curve", points: "Sequence[Point]", *values: object) -> Verdict:
     from calfit.derived.findings import FINDINGS, named
 
     check, remedy, text = FINDINGS[finding]
@@ -100,8 +100,12 @@ def _check(
     in_the_field = "forgetting" in curve.options or "prior" in curve.options
     _settled(curve, points)
     _steady(curve, points)
-    if not scattered:
+    table = curve.fields["recipe"] == "table"
+    if table or not scattered:
         _resolved(curve, points)
+    if table:
+        _in_order(curve, points)
+        return
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
         _determined(curve)
     if scattered or len(points) < curve.samples:
@@ -109,7 +113,7 @@ def _check(
 
         failure = explained(curve, points, refit, tolerance is None, in_the_field)
         if failure:
-            raise _failed(failure[0], curve, *failure[1:])
+            raise failed(failure[0], curve, *failure[1:])
     _within(curve, points, tolerance)
     if tolerance is None and not (scattered or in_the_field):
         _agreed(curve, points)
@@ -121,7 +125,7 @@ def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> N
     if missed:
         error, point = max(missed, key=lambda pair: pair[0])
         finding = "tolerance" if point.y else "off the sphere"
-        raise _failed(finding, curve, [point], error, tolerance)
+        raise failed(finding, curve, [point], error, tolerance)
 
 
 def _moved(curve: "Curve", points: "list[Point]") -> None:
@@ -131,7 +135,7 @@ def _moved(curve: "Curve", points: "list[Point]") -> None:
         error = sorted(point.error(lane) for point in points)[len(points) // 2]
         if curve.ranges[lane] < max(7 * error, 3 * curve.scatter[lane]):
             _steady(curve, points)  # or else one point's spikes pass for the noise of all
-            raise _failed("dead", curve, (), name)
+            raise failed("dead", curve, (), name)
 
 
 def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
@@ -159,7 +163,7 @@ def _settled(curve: "Curve", points: "list[Point]") -> None:
             for at, name in enumerate(curve.outputs):
                 drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
                 if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
-                    raise _failed("moving", curve, [point], drift, name)
+                    raise failed("moving", curve, [point], drift, name)
 
 
 def _steady(curve: "Curve", points: "list[Point]") -> None:
@@ -172,7 +176,7 @@ def _steady(curve: "Curve", points: "list[Point]") -> None:
             if point.error(lane) > 10 * errors[(len(errors) - 1) // 2]:
                 noise = curve.noise(point, lambda at: point.error(at) * (at == lane))  # noqa: B023
                 if any(size > span / 100 for size, span in zip(noise, curve.spans)):
-                    raise _failed("unsteady", curve, [point])
+                    raise failed("unsteady", curve, [point])
 
 
 def _wander(point: "Point", lane: int) -> float:
@@ -194,7 +198,7 @@ def _resolved(curve: "Curve", points: "list[Point]") -> None:
                 and any(apart * curve.ranges[i] > 2 * limits[i] for i in lanes)
             ):
                 pair = [a, b] if a.number < b.number else [b, a]
-                raise _failed("same", curve, pair)
+                raise failed("same", curve, pair)
 
 
 def _probes(curve: "Curve") -> "list[Sequence[float]] | map[Sequence[float]]":
@@ -221,7 +225,7 @@ def _determined(curve: "Curve") -> None:
         return
     place = ", ".join(f"{name} = {a + b:.4g}" for name, a, b in zip(curve.inputs, low, where))
     compensated = curve.fields["recipe"] == "load-cell"
-    raise _failed(
+    raise failed(
         "gap" if len(low) == 1 else "climate" if compensated else "corner", curve, (), place
     )
 
@@ -272,10 +276,10 @@ def _disagreement(
     span, name, spare = curve.spans[at], curve.outputs[at], curve.samples - curve.size
     if alone and spare > 1:
         miss, _, free, point = culprit
-        return _failed("odd", curve, [point], name, point.y[at] + miss * span / (free or 1))
+        return failed("odd", curve, [point], name, point.y[at] + miss * span / (free or 1))
     rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
     worst = [row[3] for row in rows[:3]]
-    return _failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)
+    return failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)
 
 
 def _monotonic(curve: "Curve", points: "list[Point]") -> None:
@@ -296,4 +300,13 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
                 if sign * value > peak:
                     peak, place = sign * value, curve.low[0] + offsets[0]
                 elif sign * value < peak - slack:
-                    raise _failed("turn", curve, (), curve.outputs[at], curve.inputs[0], place)
+                    raise failed("turn", curve, (), curve.outputs[at], curve.inputs[0], place)
+
+
+def _in_order(curve: "Curve", points: "list[Point]") -> None:
+    """A table goes through any point, so only one that is out of order shows a wrong reference."""
+    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+    sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
+    for a, b in zip(ordered, ordered[1:]):
+        if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
+            raise failed("disorder", curve, [a, b])

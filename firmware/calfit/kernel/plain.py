@@ -63,7 +63,12 @@ _ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
 #         of two scratch cells for each element of a
 # pivot   swaps the target row with the one that has the largest of the first `b` cells of a
 # widen   lowers the target's cells and raises those of b, so that they enclose those of a
-OPERATIONS = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(_ELEMENTWISE)
+# search  copies to the cells from `target` on the last row that starts with no more than a, or else
+#         the first; b is the rows' first cells, which rise
+OPERATIONS: tuple[str, ...] = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(
+    _ELEMENTWISE
+)
+OPERATIONS += ("search",)
 pending: set[str] = set()  # the operations whose machine code a back end has yet to `load`
 
 
@@ -138,6 +143,13 @@ def _pivot(cells: "array[float]", top: int, width: int, column: range) -> None:
     cells[top : top + width] = row
 
 
+def _search(cells: "array[float]", target: int, value: float, rows: range) -> None:
+    while len(rows) > 1:
+        half = len(rows) // 2
+        rows = rows[half:] if value >= cells[rows[half]] else rows[:half]
+    cells[target : target + rows.step] = cells[rows[0] : rows[0] + rows.step]
+
+
 def _widen(cells: "array[float]", low: int, count: int, first: int, high: int) -> None:
     for index, value in enumerate(cells[first : first + count]):
         if value < cells[low + index]:
@@ -175,6 +187,8 @@ def _execute(
             _widen(cells, target, count, a, b)
         elif name == "store":
             status = _store(cells[target : target + count], ports[a], row, rows, writes)
+        elif name == "search":
+            _search(cells, target, cells[a], range(b, b + count * b_step, b_step))
         elif name == "pivot":
             _pivot(cells, target, count, range(a, a + b * a_step, a_step))
         else:

@@ -6,13 +6,13 @@ import sys
 if False:
     from collections.abc import Callable, Collection
 
-_BUILDERS = "programs terms storage kernel.program kernel.rp2040."
+_BUILDERS = "programs terms saving storage kernel.program kernel.rp2040."
 
 
 def unload(in_use: "Collection[str]") -> None:
     """On a board, give back the RAM of the builders that were imported since `in_use` was noted.
 
-    Call it when a fit has been made or a model loaded, never on a path that repeats.
+    Call it when a fit is made, or a model loaded or saved by name: never on a path that repeats.
     """
     if sys.implementation.name == "micropython":
         starts = ["calfit." + name for name in _BUILDERS.split()]

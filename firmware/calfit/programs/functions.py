@@ -37,7 +37,10 @@ def apply(do: Program, variable: "Variable", inputs: range) -> int:
         elif name == "^" and (power := whole_power(operands[1])) is not None:
             _raise(do, result, a, power)
         else:
-            do("copy", result, a)
+            if name == "^" or isinstance(operands[0], str) or a in inputs:
+                do("copy", result, a)
+            else:
+                result = a
             if name == "^":
                 with do.unless(a):  # a stand-in, since 0 has no logarithm
                     do("copy", result, ONE)

@@ -104,6 +104,7 @@ class Record:
         pooled = "points" in basis.options
         self.repeats = take(pooled)
         self.squares, self.doubts, self.scatter = (take(inputs * pooled) for _ in range(3))
+        self.knots = take(3 * basis.knots)  # each is a reading, its value, and the slope from there
         self.cells = range(self.origins.start, memory.used)
 
     def row(self, index: int) -> range:

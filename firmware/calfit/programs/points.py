@@ -4,7 +4,7 @@ Gaps and their limits are kept as squares.
 """
 
 from calfit.kernel import ONE, ZERO
-from calfit.programs.layout import BEYOND, CHUNK, LISTED
+from calfit.programs.layout import BEYOND, CHUNK
 from calfit.programs.pooling import Pool
 from calfit.refusals import BAD_WEIGHT, BUSY
 
@@ -46,7 +46,7 @@ class Points:
         state, record, ended, ending = self._state, self._state.record, self._ended, self._ending
         x, y = self.row[: self._inputs], self.row[self._inputs : self._columns]
         changing = range(state.cells.start, state.initial.start)
-        backup = do.memory.take(len(changing))
+        backup, most = do.memory.take(len(changing)), len(state.table) // len(state.latest)
         do("copy", range(ending, self._left + 1), ZERO)
         do("copy", self._age, state.readings)
         do("subtract", do.flag, x[0], do.number(END))
@@ -71,7 +71,7 @@ class Points:
                     do("copy", weight, state.latest[1 + len(sample)])
                 do.include(adding)
                 self._note_noise(do)
-                with do.unless(ending), do.below(state.listed, do.number(LISTED)):
+                with do.unless(ending), do.below(state.listed, do.number(most)):
                     do.push(state.table, state.latest)
                     do("add", state.listed, state.listed, ONE)
         with do.when(ending):

@@ -1,37 +1,53 @@
 """Builds a model's programs, and the forming of terms that a fit shares with them."""
 
-from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO
+from calfit.kernel import FLAG, NOT_FINITE, ONE, ZERO, array
 from calfit.kernel.program import Memory, Program, require
 from calfit.programs.layout import MARGIN, Record
 
 if False:
-    from array import array
-
     from calfit.terms import Basis
 
-    # The fields; the cells that follow the record; those of the record, and its count of samples;
-    # and the code that sets the scale, predicts, predicts with the scale, and checks a range.
+    # The fields; the cells after the record, adjustments first; those of the record, and its count
+    # of samples; and the code that sets the scale and the adjustments, predicts, predicts with the
+    # scale, and checks a range.
     Blank = tuple[dict[str, str], array[float], range, int, list[array[int]]]
+
+_HIGHEST, _LOWEST = bytes(6) + b"\xd0\x7d", bytes(6) + b"\xd0\xfd"  # 2**990, and its negative
 
 
 def build(basis: "Basis") -> "Blank":
     """What each model with these terms is made from."""
+    # Here, since the stack may have no room for an import further down.
     if basis.transform or len(basis.variables) > len(basis.inputs):
-        require("divide")  # here, since the stack may have no room for an import further down
+        require("divide")
+    if basis.knots:
+        require("search")
     memory = Memory()
-    record, x, scale = Record(basis, memory), memory.take(len(basis.inputs)), memory.take(1)
+    record, outputs = Record(basis, memory), len(basis.outputs)
+    gain, offset, zero, low, high = (memory.take(outputs) for _ in range(5))
+    for cells, value in ((gain, 1.0), (low, array("d", _LOWEST)), (high, array("d", _HIGHEST))):
+        for cell in cells:
+            memory.preset(cell, value)
+    x, (scale, adjusted, plain) = memory.take(len(basis.inputs)), memory.take(3)
     setting = Program(memory)
-    setting("load", scale)
+    setting("load", range(scale, adjusted + 1))
+    setting("load", range(gain.start, high.stop), 1)
+    setting("copy", plain, ZERO)
 
     do = Program(memory)
     do("load", x)
-    with do.unless(record.samples):
-        do("halt", NOT_FINITE)
     y = curve(do, basis, record, terms_at(do, basis, record, x))
+    with do.unless(plain):  # once it is known to be solved and unadjusted, this costs nothing
+        with do.unless(record.samples):
+            do("halt", NOT_FINITE)
+        do("subtract", plain, ONE, adjusted)
+        steps = ("multiply", gain), ("add", offset), ("subtract", zero), ("max", low), ("min", high)
+        for name, cells in steps:
+            do(name, y, y, cells)
     do("store", y, 1)
 
     scaling = Program(memory)
-    scaling("multiply", y, y, scale[0])
+    scaling("multiply", y, y, scale)
     scaling("store", y, 1)
     scaled = do.code()[:-16] + scaling.code()  # in place of its store and its halt
 
@@ -53,8 +69,20 @@ def build(basis: "Basis") -> "Blank":
     return basis.fields, memory.cells[record.cells.stop :], record.cells, record.samples, code
 
 
+def _interpolate(do: Program, record: Record, x: int) -> range:
+    """The last knot has no slope, so only the first has to be held. A table has no origin."""
+    knots, knot = record.knots, do.memory.take(3)
+    do("max", x, x, knots[0])
+    do("search", knot[0], x, knots[::3])
+    do("subtract", x, x, knot[0])
+    do("add_product", knot[1], knot[2], x)
+    return knot[1:2]
+
+
 def curve(do: Program, basis: "Basis", record: Record, terms: range) -> range:
     """The cells of the outputs, in their own units."""
+    if record.knots:
+        return _interpolate(do, record, terms[0])
     y = do.memory.take(len(basis.outputs))
     for cell, origin, coefficients in zip(y, record.output_origins, record.coefficients):
         do("add", cell, origin, coefficients[0] if basis.intercept else ZERO)

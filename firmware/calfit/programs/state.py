@@ -1,6 +1,7 @@
 """Takes the cells that the tables of `layout.py` name, in the counts that a fit needs."""
 
 from calfit.programs.layout import CHUNK, LISTED, LOAD_CELL_1, LOOKAHEAD, OTHERS, SUMS, Record
+from calfit.terms import MOST_KNOTS
 
 if False:
     from typing import Any
@@ -42,7 +43,8 @@ class State(Cells):
         self._take(memory, SUMS, ["all"], counts)
         self.sums = range(start, memory.used)
         counts["O"], counts["Q"] = outputs, 3 * LOOKAHEAD
-        counts["I"], counts["B"] = len(self.sums) * listed, LISTED * counts["P"] * listed
+        most = MOST_KNOTS if basis.recipe == "table" else LISTED
+        counts["I"], counts["B"] = len(self.sums) * listed, most * counts["P"] * listed
         self._take(memory, OTHERS, options + [basis.recipe], counts)
         self.cells = range(start, memory.used)
 

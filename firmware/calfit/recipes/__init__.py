@@ -15,6 +15,7 @@ RECIPES = {
     "thermistor": "thermistor.Thermistor",
     "affine": "affine.Affine",
     "ellipsoid": "ellipsoid.Ellipsoid",
+    "table": "table.Table",
 }
 
 
@@ -31,7 +32,8 @@ def reopen(basis: "Basis", values: "array[float]") -> "tuple[Any, Basis, array[f
     from calfit.storage import MALFORMED
 
     sphere = basis.recipe == "ellipsoid"
-    if ("points" if sphere else "screened") in basis.options:
+    listless = basis.recipe == "table" and ("points" not in basis.options or basis.knots)
+    if listless or ("points" if sphere else "screened") in basis.options:
         raise CalibrationError(MALFORMED)
     if sphere:
         from calfit.programs.ellipsoid import TERMS

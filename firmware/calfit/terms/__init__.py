@@ -12,6 +12,8 @@ if False:
     # What is fitted in place of y, as (function, constant): ("1/", "+273.15").
     Transform = tuple[str, str]
 
+MOST_KNOTS = 256
+
 
 def positions(count: int) -> list[str]:
     return ["x" + str(number + 1) for number in range(count)]
@@ -38,13 +40,17 @@ class Basis:
     Subtracting an origin keeps the sums well conditioned. A variable is `shifted` only if that
     cannot change the model, that is if every lower power is there too. A term with any other
     variable is `centred` instead: the origin comes off its value.
+
+    The model of a table has `knots`, which take the place of its terms.
     """
+
+    knots = 0
 
     def __init__(
         self,
         inputs: list[str],
         outputs: list[str],
-        formula: "tuple[Transform | None, bool, list[list[Variable]]]",
+        formula: "tuple[Transform | None, bool, Sequence[Sequence[Variable]]]",
         options: list[str],
         recipe: str,
     ) -> None:

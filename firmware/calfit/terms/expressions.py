@@ -30,7 +30,7 @@ def read(text: str, inputs: list[str]) -> "Variable":
     tokens: list[int | str] = []
     rest = text.strip(" \t\r\n")
     while rest and len(tokens) <= MAX_TOKENS:
-        word = first_word(rest)
+        word = _first_word(rest)
         called = word in _FUNCTIONS and rest[len(word) :].lstrip(" \t\r\n").startswith("(")
         name = ""
         for known in () if called or word[0] in _DIGITS + "." else names:
@@ -55,7 +55,18 @@ def read(text: str, inputs: list[str]) -> "Variable":
     return tuple(tokens)
 
 
-def first_word(text: str) -> str:
+def names_in(text: str) -> list[str]:
+    """The words that are no function or number, in the order in which they first come."""
+    found: list[str] = []
+    while text and len(found) < MAX_TOKENS:
+        word = _first_word(text)
+        if word[0].lower() in _LETTERS[:27] and word not in _FUNCTIONS and word not in found:
+            found.append(word)
+        text = text[len(word) :]
+    return found
+
+
+def _first_word(text: str) -> str:
     """A name, a number such as 1.5e-3, or else one character."""
     number, end = text[0] in _DIGITS + ".", 0
     while end < len(text) and (
@@ -90,7 +101,7 @@ def steps(variable: "Variable", inputs: int) -> "list[Step]":
         if not wanted:
             if token not in _RANKS and token not in (")", ","):
                 raise ValueError("an operator is missing")
-            rank = _RANKS.get(token, 0) + (token == "^")  # type: ignore[arg-type]
+            rank = _RANKS.get(token, 0) + (token == "^")
             while waiting and waiting[-1] in _RANKS and _RANKS[waiting[-1]] >= rank:
                 _take_step(waiting.pop(), values, found, inputs)
             wanted = token != ")"

@@ -5,7 +5,7 @@ MicroPython's take stack for each character that they match.
 """
 
 from calfit.errors import CalibrationError
-from calfit.terms import Basis, positions
+from calfit.terms import MOST_KNOTS, Basis, positions
 
 if False:
     from collections.abc import Sequence
@@ -16,7 +16,7 @@ if False:
 
 MAX_TERMS = 36  # with the intercept: a full quadratic in seven inputs
 MAX_OUTPUTS = 8
-_MAX_LENGTH = 16384
+MAX_LENGTH = 16384
 _SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
 
 
@@ -38,8 +38,8 @@ def describe(
         products = _polynomial(len(inputs), degree)
     elif degree != 1:
         raise CalibrationError("give a degree or terms, not both")
-    elif not isinstance(terms, str) or len(terms) > _MAX_LENGTH:
-        raise CalibrationError(f"the terms must be one text, of up to {_MAX_LENGTH} characters")
+    elif not isinstance(terms, str) or len(terms) > MAX_LENGTH:
+        raise CalibrationError(f"the terms must be one text, of up to {MAX_LENGTH} characters")
     else:
         sides = _split(terms, "~")
         if len(sides) > 2:
@@ -85,7 +85,11 @@ def from_fields(fields: dict[str, str]) -> Basis:
     """The inverse of `Basis.fields`."""
     inputs, outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
     options = fields["options"].split()
-    return describe(inputs, outputs, fields["terms"], options, fields["recipe"], 1, True, True)
+    basis = describe(inputs, outputs, fields["terms"], options, fields["recipe"], 1, True, True)
+    if "knots" in fields and basis.recipe == "table" and len(inputs + outputs) == 2:
+        basis.knots = min(max(int(fields["knots"]), 2), MOST_KNOTS)
+        basis.fields["knots"] = str(basis.knots)
+    return basis
 
 
 def _polynomial(inputs: int, degree: int) -> "list[list[Variable]]":

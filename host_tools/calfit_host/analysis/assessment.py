@@ -9,8 +9,8 @@ from calfit import Model, recipes
 from calfit_host.analysis.calibration import Calibration
 from calfit_host.analysis.cautions import cautions_on_rows, not_monotonic, out_of_order
 from calfit_host.analysis.cells import Cells
-from calfit_host.analysis.check import check_ellipsoid, check_fit
-from calfit_host.analysis.curve import Curve
+from calfit_host.analysis.check import check_ellipsoid, check_fit, check_table
+from calfit_host.analysis.curve import Curve, is_bounded
 from calfit_host.analysis.problem import Problem
 from calfit_host.analysis.uncertainty import Uncertainty
 from calfit_host.arrays import Floats
@@ -56,11 +56,16 @@ class Assessment:
     def recipe(self) -> str:
         return self.model.basis.recipe
 
+    @property
+    def is_regression(self) -> bool:
+        """Whether it has coefficients that were fitted to references, and so has statistics."""
+        return self.recipe not in ("ellipsoid", "table", "formula")
+
 
 def assess_model(model: Model) -> Assessment:
     """For a calibration whose log is not at hand."""
     assessment = _outline(model)
-    if assessment.recipe == "ellipsoid":
+    if not assessment.is_regression:
         return assessment
     statistics = model.statistics()
     names = ("rmse", "residual_error", "r2", "adjusted_r2", "scatter")
@@ -78,6 +83,12 @@ def assess(calibration: Calibration) -> Assessment:
     outline = _outline(model)
     if outline.recipe == "ellipsoid":
         return _assess_ellipsoid(calibration, outline)
+    if outline.recipe == "table":
+        points = calibration.points
+        residuals = points.y - Curve.of(model).predict(points.x)
+        return replace(
+            outline, evidence=Evidence(calibration, points, residuals, check_table(calibration))
+        )
     problem = Problem.of(calibration)
     agreement, points = check_fit(model, problem), problem.points
     residuals = points.y - problem.curve.predict(points.x)
@@ -102,13 +113,14 @@ def assess(calibration: Calibration) -> Assessment:
 
 def _outline(model: Model) -> Assessment:
     cells, recipe = Cells(model), model.basis.recipe
-    describe = getattr(recipes.find(recipe), "parameters", None) if recipe else None
+    describe = recipes.find(recipe).parameters if recipe in recipes.RECIPES else None
+    bounded = is_bounded(cells.ranges)
     return Assessment(
         model,
         samples=cells.samples,
         ranges=cells.ranges,
         parameters=describe(model) if describe else {},
-        cautions=list(not_monotonic(Curve.of(model), cells.ranges)),
+        cautions=list(not_monotonic(Curve.of(model), cells.ranges)) if bounded else [],
     )
 
 

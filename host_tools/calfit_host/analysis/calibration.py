@@ -126,6 +126,11 @@ def _solve(
 ) -> Calibration:
     empty, components = fit.to_bytes(), None
     fed = feed(fit, rows)
+    if fit.recipe == "table":
+        model, verdict = _solve_table(fit, fed.points, tolerance)
+        if rows.sha256:
+            model.notes["log_sha256"] = rows.sha256
+        return Calibration(model, empty, rows, fed, verdict)
     if settings.solved_on_host:
         model, components = _solve_on_host(fit, fed.points, settings)
     elif fit.recipe == "ellipsoid":
@@ -145,6 +150,15 @@ def _solve(
     if rows.sha256:
         model.notes["log_sha256"] = rows.sha256
     return Calibration(model, empty, rows, fed, verdict, components)
+
+
+def _solve_table(fit: PointFit, points: Samples, tolerance: float | None) -> tuple[Model, Verdict]:
+    """The fit itself keeps every point."""
+    try:
+        return fit.solve(tolerance=tolerance), Verdict()
+    except library.Verdict as failure:
+        lines = tuple(int(points.lines[point.number - 1]) for point in failure.points)
+        return fit.solve(force=True), Verdict(failure.check, failure.text, lines)
 
 
 def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:

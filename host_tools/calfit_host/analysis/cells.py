@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from calfit import Fit, Model
+from calfit.derived.describing import equations
 from calfit.derived.gauge import Curve, Point
 from calfit.derived.units import conversion
 from calfit.kernel.program import Memory
@@ -35,6 +36,7 @@ class Cells:
         self.coefficients = np.array([_read(memory, cells) for cells in record.coefficients])
         self.repeats = float(_read(memory, record.repeats).sum())
         self.scatter, self.doubts = _read(memory, record.scatter), _read(memory, record.doubts)
+        self.knots = _read(memory, record.knots).reshape(-1, 3)[:, :2]
         inputs = len(holder.basis.inputs)
         lows, highs = (
             _read(memory, cells[:inputs]).tolist() for cells in (record.low, record.high)
@@ -48,6 +50,9 @@ class Cells:
         pairs = zip(self.ranges, margins, strict=True)
         return [(low - margin, high + margin) for (low, high), margin in pairs]
 
+    def equations(self, digits: int) -> list[str]:
+        return equations(self._values, digits)
+
     @property
     def conversion(self) -> Floats:
         """Takes shifted coefficients to the user's own, but for the output's origin."""
@@ -60,9 +65,10 @@ class Cells:
         for output, cells in zip(basis.outputs, record.coefficients, strict=True):
             for term, cell in zip(basis.labels(), cells, strict=True):
                 places[cell] = f"the shifted coefficient of {term} for {output}"
+        places |= dict.fromkeys(record.knots, "the table's points")
         for cell in range(record.cells.start, record.repeats.start):
             places.setdefault(cell, "the sums" if cell in record.sums else "the origins and ranges")
-        places |= dict.fromkeys(range(record.repeats.start, record.cells.stop), "the scatter")
+        places |= dict.fromkeys(range(record.repeats.start, record.knots.start), "the scatter")
         return ((place, self._values.memory.cells[cell]) for cell, place in places.items())
 
 
@@ -111,6 +117,15 @@ def library_points(points: Samples, numbers: Ints, cells: Floats | None) -> list
         cells = np.column_stack([np.ones(len(means)), means, 0 * means, 0 * points.x, 0 * points.x])
     rows = zip(numbers.tolist(), cells.tolist(), strict=True)
     return [Point(number, array("d", row), inputs, outputs) for number, row in rows]
+
+
+def with_references(cells: Floats | None, points: Samples) -> Floats | None:
+    """The cells of points, with the references of these."""
+    if cells is None:
+        return None
+    cells, first = cells.copy(), 1 + points.x.shape[1]
+    cells[:, first : first + points.y.shape[1]] = points.y
+    return cells
 
 
 class PointFollower:

@@ -43,6 +43,17 @@ def check_ellipsoid(calibration: Calibration, radius: float) -> float:
     return _require_agreement(calibration.model, points.take(rows), expected[rows], 2 * radius)
 
 
+def check_table(calibration: Calibration) -> float:
+    """It must go through its points, unless several share a reading or a reference."""
+    points = calibration.points
+    alone = np.ones(len(points), dtype=bool)
+    for column in (points.x[:, 0], points.y[:, 0]):
+        _, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        alone &= counts[which] == 1
+    kept = points.take(alone)
+    return _require_agreement(calibration.model, kept, kept.y, np.ptp(points.y)) if len(kept) else 0
+
+
 def _require_agreement(model: Model, at: Samples, expected: Floats, spans: Floats | float) -> float:
     found = predictions(model, at.x)
     gaps = np.nan_to_num(np.abs(found - expected) / np.maximum(spans, 1e-300), nan=np.inf)

@@ -1,11 +1,12 @@
 """A model as plain arrays in its shifted basis, evaluated with numpy over many rows at once."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from calfit import Fit, Model
+from calfit.programs.layout import BEYOND
 from calfit.terms import Basis, positions, spell
 from calfit.terms.expressions import steps
 from calfit_host.analysis.cells import Cells
@@ -46,6 +47,11 @@ def probes(ranges: list[tuple[float, float]]) -> Floats:
     return np.asarray(lows * (1 - shares) + highs * shares)
 
 
+def is_bounded(ranges: list[tuple[float, float]]) -> bool:
+    """A known curve need not have a range."""
+    return ranges[0][1] < BEYOND
+
+
 def is_logarithmic(basis: Basis) -> bool:
     """Whether the output's logarithm is fitted."""
     return basis.transform is not None and basis.transform[0] == "log"
@@ -63,13 +69,20 @@ class Curve:
     term_origins: Floats
     output_origins: Floats
     coefficients: Floats  # 1 + terms by outputs; the first row is zero without an intercept
+    knots: Floats | None = None  # a table's readings and values, which replace the rest
+    # Rows of gains, offsets, zeros, low limits and high limits.
+    adjustments: Floats = field(default_factory=lambda: np.c_[[1, 0, 0, -np.inf, np.inf]])
 
     @classmethod
     def of(cls, model: Model | Fit) -> "Curve":
         basis, cells = model.basis, Cells(model)
         coefficients = np.zeros((1 + len(basis.terms), len(basis.outputs)))
         coefficients[1 - basis.intercept :] = cells.coefficients.T
-        return cls(basis, cells.origins, cells.term_origins, cells.output_origins, coefficients)
+        origins = cells.origins, cells.term_origins, cells.output_origins
+        curve = cls(basis, *origins, coefficients, cells.knots if basis.knots else None)
+        if isinstance(model, Fit):
+            return curve
+        return replace(curve, adjustments=np.reshape(model.adjustments(), (5, -1)))
 
     @classmethod
     def unsolved(cls, basis: Basis, centre: Floats | None = None) -> "Curve":
@@ -119,13 +132,25 @@ class Curve:
 
     @np.errstate(all="ignore")
     def predict_targets(self, x: Floats) -> Floats:
+        if self.knots is not None:
+            return np.asarray(np.interp(x, *self.knots.T) - self.output_origins)
         result = np.empty((len(x), len(self.output_origins)))
         for rows in blocks(len(x)):
             result[rows] = self.coefficients[0] + self.terms(x[rows]) @ self.coefficients[1:]
         return result
 
     def predict(self, x: Floats) -> Floats:
+        """The curve alone."""
         return self.outputs(self.predict_targets(x))
+
+    def gross(self, x: Floats) -> Floats:
+        gain, offset = self.adjustments[:2]
+        return np.asarray(self.predict(x) * gain + offset)
+
+    def net(self, x: Floats) -> Floats:
+        """As the model predicts."""
+        zero, low, high = self.adjustments[2:]
+        return np.asarray((self.gross(x) - zero).clip(low, high))
 
     def defined_at(self, x: Floats, y: Floats) -> Mask:
         """False for a row that asks for the logarithm of zero, or the like."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from calfit import CalibrationError, PointFit
 from calfit.recipes.load_cell import BAND
+from calfit.recipes.table import TOO_MANY
+from calfit.terms import MOST_KNOTS
 from calfit_host.analysis import stepping
 from calfit_host.analysis.cells import PointFollower, SphereFollower
 from calfit_host.analysis.curve import Curve, blocks
@@ -72,6 +74,11 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
         stepping.require_counts_first(samples)
     # These count rows, and would mean something else for points.
     by_rows = settings.forget or settings.ridge or samples.weights is not None
+    if settings.recipe == "table":
+        jitter = None if settings.no_pool else stepping.jitter_of_steps(samples.y)
+        if jitter is None and len(samples) > MOST_KNOTS:
+            raise UserError(f"{samples.source} has {len(samples)} rows, and {TOO_MANY}")
+        return samples, jitter
     if settings.no_pool or (by_rows and not load_cell) or np.abs(samples.x).max() > 1e18:
         return samples, None
     jitter = stepping.jitter_of_steps(samples.y)

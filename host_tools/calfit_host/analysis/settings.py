@@ -14,9 +14,10 @@ _ALLOWED: dict[str | None, tuple[str, ...]] = {
     "load-cell": ("degree", "band", "auto", "robust", *_FIELD_USE),
     "adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
     "rp2040-adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
-    "thermistor": ("unit", "beta", "robust", *_FIELD_USE),
+    "thermistor": ("unit", "beta", "pullup", "pulldown", "bits", "robust", *_FIELD_USE),
     "affine": ("robust", *_FIELD_USE),
     "ellipsoid": ("radius", "forget"),
+    "table": ("no_pool",),
 }
 _HOST_ONLY = ("recipe", "no_pool", "no_intercept", "robust", *_METHODS)
 
@@ -38,6 +39,8 @@ class Settings:
     recipe: str | None = None
     unit: str | None = None
     beta: bool = False
+    pullup: float | None = None
+    pulldown: float | None = None
     bits: int | None = None
     band: float | None = None
     radius: float | None = None
@@ -64,8 +67,11 @@ class Settings:
             raise UserError(f"give {_flag(rivals[0])} or {_flag(rivals[1])}, not both")
         if self.degree is not None and self.terms is not None:
             raise UserError("give --degree or --terms, not both")
-        if self.recipe == "thermistor" and self.unit is None:
-            raise UserError("the thermistor recipe needs --unit ohm, --unit kohm or --unit megohm")
+        if self.recipe == "thermistor" and not (self.unit or self.pullup or self.pulldown):
+            raise UserError(
+                "the thermistor recipe needs --unit ohm, --unit kohm or --unit megohm; or for an "
+                "ADC's counts, --pullup OHMS or --pulldown OHMS"
+            )
 
     def given(self) -> dict[str, Any]:
         values = ((field, getattr(self, field.name)) for field in fields(self))

@@ -9,8 +9,9 @@ import numpy as np
 from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.derived.verdict import over_tolerance
 from calfit_host.analysis.calibration import calibrate
-from calfit_host.analysis.cells import Cells, gauged, share_origins
+from calfit_host.analysis.cells import Cells, gauged, share_origins, with_references
 from calfit_host.analysis.comparison import difference, difference_in_numbers
+from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import Fed, empty_fit, feed, prepared
 from calfit_host.analysis.judging import errors_of, points_at
 from calfit_host.analysis.settings import Settings
@@ -32,7 +33,7 @@ def bit_for_bit(model: Model, log: Session | Samples, name: str) -> tuple[bool, 
     if where:
         return False, (
             f"FAIL, bit for bit: the calibration and a replay of {name} differ in {where}. "
-            "If it was made from other samples, or tared since, check it with --tolerance T."
+            "If it was made from other samples, check it with --tolerance T."
         )
     return True, f"PASS, bit for bit: replaying {count_of(count, 'sample')} gives this calibration."
 
@@ -49,6 +50,11 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
     points = fed.points
     if not len(points):
         return False, "FAIL, by tolerance: every reading is clipped."
+    if not is_sphere(model):  # the verdict measures the curve, so take the trim off the references
+        curve = Curve.of(model)
+        trim = np.nan_to_num(curve.gross(points.x) - curve.predict(points.x))
+        points = replace(points, y=points.y - trim)
+        fed = replace(fed, cells=with_references(fed.cells, points))
     errors = errors_of(model, points).max(axis=1)
     suspects = points_at(fed, points, np.flatnonzero(~(errors <= tolerance)))
     over = len(over_tolerance(gauged(model), suspects, tolerance))
@@ -57,6 +63,8 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
         f"{'FAIL' if over else 'PASS'}, by tolerance: {over} of {counted} over {tolerance:g}. "
         f"The largest error is {errors.max():.6g}, on line {points.lines[errors.argmax()]}."
     ]
+    if Curve.of(model).adjustments[2].any():
+        lines.append("These are errors of the gross value, before the zero is taken off.")
     if over < len(suspects):
         lines.append("A lone reading is also allowed four times the calibration's scatter.")
     return not over, "\n".join([*lines, *points.notes])
@@ -90,6 +98,8 @@ def _refit(model: Model, samples: Samples) -> Model:
                 raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")
             noted["no_pool"] = True
         return calibrate(renamed, Settings(**noted), tolerance).model
+    if basis.recipe == "formula":
+        raise UserError("a known curve was fitted to no log: use --tolerance T")
     if basis.recipe or {"ridge", "forgetting"} & set(basis.options):
         raise UserError("this calibration does not record all its settings: use --tolerance T")
     inputs, weighted = len(basis.inputs), "weighted" in basis.options

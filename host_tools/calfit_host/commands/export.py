@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 def _exported(model: Model, args: argparse.Namespace) -> str:
     from calfit_host.analysis.assessment import assess_model
     from calfit_host.analysis.cells import Cells
-    from calfit_host.analysis.curve import Curve
+    from calfit_host.analysis.curve import Curve, is_bounded
     from calfit_host.output import code
     from calfit_host.output.summary import as_json
 
@@ -54,11 +54,15 @@ def _exported(model: Model, args: argparse.Namespace) -> str:
     ranges, bounds = cells.ranges, cells.bounds
     kind = args.format or _FORMATS.get(Path(args.output or "").suffix.lower(), "c")
     if kind == "json":
-        content = {"generator": code.MARK, **as_json(assess_model(model)), "shifted": curve.plain()}
+        content = {
+            "generator": code.MARK,
+            **as_json(assess_model(model)),
+            "shifted": None if model.basis.knots else curve.plain(),
+        }
         return json.dumps(content, indent=2) + "\n"
     error = code.float32_error(curve, ranges)
     needs_double = error > code.FLOAT32_ENOUGH
-    if needs_double:
+    if needs_double and is_bounded(ranges):
         remedy = "the header uses double" if kind == "c" else "pass whole readings as int"
         print(f"calfit: float32 may err by {error:.0e} of the span here: {remedy}", file=sys.stderr)
     if kind == "c":

@@ -82,6 +82,7 @@ def run(args: argparse.Namespace) -> int:
             print(json.dumps(as_json(refused)) if args.json else summary(refused))
         raise UserError("not saved: " + verdict.message(calibration.rows.source))
     assessment = assess(calibration)
+    calibration.model.clamp(*args.clamp or ())
     board = _verify_on_board(args, calibration) if args.port or args.save else None
     named = f"{board.name} (id {board.id})" if board else None
 

@@ -17,7 +17,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recipe", choices=recipes.RECIPES, help="a ready model for a kind of sensor")
     add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
     add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
-    add("--bits", metavar="N", type=count, help="adc, rp2040-adc: a reading's width (default: 12)")
+    for name, end in (("--pullup", "ground"), ("--pulldown", "the supply")):
+        add(name, metavar="OHMS", type=finite, help=f"thermistor to {end}: the divider's resistor")
+    add("--bits", metavar="N", type=count, help="of an ADC's reading (default: 12)")
+    add(
+        "--clamp",
+        metavar="LOW,HIGH",
+        type=_limits,
+        help="keep predictions within these; either may be empty; --clamp=-5,5 if negative",
+    )
     add(
         "--band",
         metavar="T",
@@ -31,6 +39,13 @@ def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:
         field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args
     }
     return Settings(**given | overruled)
+
+
+def _limits(text: str) -> tuple[float | None, ...]:
+    limits = tuple(finite(word) if word.strip() else None for word in text.split(","))
+    if len(limits) != 2 or limits[0] == limits[1] or (None not in limits and limits[0] > limits[1]):  # type: ignore[operator]
+        raise argparse.ArgumentTypeError(f"{text!r} is not a low and a high limit, such as 0,100")
+    return limits
 
 
 def count(text: str) -> int:

@@ -14,6 +14,7 @@ from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
+from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.results import as_cell
 from calfit_host.wording import on_lines
@@ -29,13 +30,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--count", metavar="N", type=int, help="live readings to take (default: until Ctrl-C)"
     )
+    parser.add_argument(
+        "--invert", metavar="Y", type=finite, nargs="+", help="print the reading that gives each"
+    )
     logs.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.log and (args.adc or args.sensor or args.count is not None):
         raise UserError("give a log, or --adc, --sensor and --count for the live sensor, not both")
-    if args.log:
+    if args.invert:
+        if args.log or args.adc or args.sensor:
+            raise UserError("--invert takes values, and no log or sensor")
+        model = calibrations.load(args.calibration, args.port)
+        rows = [[model.invert(y), y] for y in args.invert]
+        _write([_header(model.basis.inputs, model), *rows])
+    elif args.log:
         _from_log(calibrations.load(args.calibration, args.port), args)
     else:
         _live(args)

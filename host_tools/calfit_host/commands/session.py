@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
             return _on_the_line(board, args, settings)
         bench = _set_up(board, args, settings)
         try:
-            _save(bench, _converse(bench, args))
+            _save(bench, _converse(bench, args), args)
         except BaseException:
             _tell_how_to_resume(bench)
             raise
@@ -81,7 +81,7 @@ def _settings(args: argparse.Namespace) -> Settings:
             "an ellipsoid has no references to type: run the script magnetometer.py with "
             "`mpremote run`, or log the readings for `calfit fit`"
         )
-    reads_u16 = args.adc and args.recipe in ("adc", "rp2040-adc")
+    reads_u16 = args.adc and (args.recipe in ("adc", "rp2040-adc") or args.pullup or args.pulldown)
     return model_options.settings_from(args, bits=args.bits or (16 if reads_u16 else None))
 
 
@@ -163,7 +163,7 @@ def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> 
         errors = bench.errors(bench.session.replay())
         row["worst_error"] = max(abs(error) for point in errors for error in point)
         model = bench.judged(args.tolerance, args.force)
-        _save(bench, model)
+        _save(bench, model, args)
     except (UserError, CalibrationError, KeyboardInterrupt) as error:
         results.append(args.results, **row, result="FAIL", reason=str(error) or "interrupted")
         print(f"FAIL {board.id}")
@@ -221,7 +221,8 @@ def _show_points(bench: Bench) -> None:
         print(f"  {line}")
 
 
-def _save(bench: Bench, model: Model) -> None:
+def _save(bench: Bench, model: Model, args: argparse.Namespace) -> None:
+    model.clamp(*args.clamp or ())
     bench.verify_and_save(model)
     if "dropped" in model.notes:
         print(f"Left out, since {model.notes['dropped']}.")

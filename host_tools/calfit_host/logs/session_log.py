@@ -39,7 +39,7 @@ class Session:
 
     def add(self, readings: list[list[float]], y: list[float], line: int = 0) -> None:
         self.readings.append(readings)
-        self.points.append(Point([_mean(axis) for axis in zip(*readings, strict=True)], y, line))
+        self.points.append(Point(mean_of(readings), y, line))
 
     def drop_last(self) -> None:
         del self.points[-1:], self.readings[-1:]
@@ -73,6 +73,11 @@ class Session:
             source=source.name if source else "the session",
             sha256=source.sha256 if source else "",
         )
+
+
+def mean_of(readings: list[list[float]]) -> list[float]:
+    """Of each input, without its spikes."""
+    return [_mean(axis) for axis in zip(*readings, strict=True)]
 
 
 def _mean(readings: tuple[float, ...]) -> float:

@@ -2,19 +2,38 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from calfit.programs.layout import BEYOND
 from calfit.terms.expressions import steps
-from calfit_host.analysis.curve import Curve, is_logarithmic, output_offset, probes
+from calfit_host.analysis.curve import Curve, is_bounded, is_logarithmic, output_offset, probes
 from calfit_host.arrays import Floats
 
 MARK = "Written by calfit export"
 FLOAT32_ENOUGH = 1e-5  # of the outputs' span
 _FLOAT32_REACH = 1e30
 Ranges = list[tuple[float, float]]
+
+# Bisection, until `low` and `high` are the knots on either side of x.
+_C_TABLE = (
+    "static {real}xs[] = {{{xs}}}",
+    "static {real}ys[] = {{{ys}}}",
+    "int low = 0, high = {last}",
+    "for (int middle; (middle = (low + high) / 2) > low;)\n"
+    "        if ({x} < xs[middle]) high = middle; else low = middle",
+)
+_PYTHON_TABLE = (
+    "xs = ({xs})",
+    "ys = ({ys})",
+    "low, high = 0, {last}",
+    "while high - low > 1:",
+    "    middle = (low + high) // 2",
+    "    low, high = (low, middle) if {x} < xs[middle] else (middle, high)",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +47,13 @@ class _Dialect:
 
     def plus(self, value: float, factor: str = "") -> str:
         return f" {'-' if value < 0 else '+'} {self.number(abs(value))}{factor}" if value else ""
+
+    def clamped(self, value: str, low: float, high: float) -> str:
+        for function, limit in (("max", low), ("min", high)):
+            if abs(limit) < BEYOND:
+                name = f"f{function}{self.suffix}" if self.declaration else function
+                value = f"{name}({value}, {self.number(limit)})"
+        return value
 
     def minus_origin(self, origin: float) -> str:
         """In MicroPython, a whole origin keeps an int above 2²⁴ exact until it is small."""
@@ -47,10 +73,8 @@ def c_header(curve: Curve, ranges: Ranges, bounds: Ranges, name: str, double: bo
         f"{value} >= {dialect.number(low)} && {value} <= {dialect.number(high)}"
         for value, (low, high) in zip(inputs, bounds, strict=True)
     )
-    statements = [*_variables(curve, ranges, inputs, dialect)]
-    statements += [
-        f"y[{at}] = {value}" for at, value in enumerate(_outputs(curve, ranges, dialect))
-    ]
+    statements, outputs = _body(curve, ranges, inputs, dialect, _C_TABLE)
+    statements += [f"y[{at}] = {value}" for at, value in enumerate(outputs)]
     lines = [
         *(f"// {line}" for line in _legend(curve, ranges)),
         f"#ifndef CALFIT_{name}_H",
@@ -71,8 +95,7 @@ def python_module(curve: Curve, ranges: Ranges, bounds: Ranges) -> str:
     """Its functions take and give what `Model.predict` and `Model.in_range` do."""
     dialect = _Dialect("", whole_origins=True)
     inputs = ["x"] if len(ranges) == 1 else [f"x[{at}]" for at in range(len(ranges))]
-    outputs = list(_outputs(curve, ranges, dialect))
-    statements = [*_variables(curve, ranges, inputs, dialect)]
+    statements, outputs = _body(curve, ranges, inputs, dialect, _PYTHON_TABLE)
     statements += [f"y{at} = {value}" for at, value in enumerate(outputs)]
     result = ", ".join(f"y{at}" for at in range(len(outputs)))
     body = "\n".join(f"    {statement}" for statement in statements)
@@ -95,6 +118,8 @@ def python_module(curve: Curve, ranges: Ranges, bounds: Ranges) -> str:
 
 def float32_error(curve: Curve, ranges: Ranges) -> float:
     """About the worst error of the exported code in float32, as a share of the outputs' span."""
+    if not is_bounded(ranges):
+        return math.inf
     counted = [low.is_integer() and high.is_integer() and high - low > 255 for low, high in ranges]
     x = np.where(counted, np.rint(probes(ranges)), probes(ranges))  # float32 holds 24-bit counts
     x = x[np.isfinite(curve.predict(x)).all(axis=1)]
@@ -116,7 +141,7 @@ def _legend(curve: Curve, ranges: Ranges) -> Iterator[str]:
     yield f"{MARK}. Export the calibration again rather than edit this."
     yield "Inputs, with the range that was calibrated:"
     for name, (low, high) in zip(curve.basis.inputs, ranges, strict=True):
-        yield f"  {json.dumps(name)} from {low:.10g} to {high:.10g}"
+        yield f"  {json.dumps(name)}" + f" from {low:.10g} to {high:.10g}" * is_bounded(ranges)
     yield f"Outputs: {', '.join(map(json.dumps, curve.basis.outputs))}"
 
 
@@ -126,9 +151,35 @@ def _exact(value: float) -> str:
 
 def _scales(curve: Curve, ranges: Ranges) -> Floats:
     """A power of two near each shifted variable's size, so that no product leaves float32."""
+    if not is_bounded(ranges):
+        return np.ones(len(curve.origins))
     sizes = np.abs(curve.variables(probes(ranges)))
     exponents = np.frexp(np.where(np.isfinite(sizes), sizes, 0).max(axis=0))[1]
     return np.asarray(2.0 ** (exponents - 1))
+
+
+def _body(
+    curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialect, table: tuple[str, ...]
+) -> tuple[list[str], list[str]]:
+    """The statements that come first, and an expression for each output."""
+    if curve.knots is None:
+        statements = [*_variables(curve, ranges, inputs, dialect)]
+        outputs = [*_outputs(curve, ranges, dialect)]
+    else:
+        xs, ys = (
+            "\n        ".join(textwrap.wrap(", ".join(map(dialect.number, column)), 90))
+            for column in curve.knots.T
+        )
+        share = f"({inputs[0]} - xs[low]) / (xs[high] - xs[low])"
+        parts = {"xs": xs, "ys": ys, "x": inputs[0], "last": len(curve.knots) - 1}
+        statements = [line.format(real=dialect.declaration, **parts) for line in table]
+        statements.append(f"{dialect.declaration}share = {dialect.clamped(share, 0, 1)}")
+        outputs = ["(ys[low] + share * (ys[high] - ys[low]))"]
+    for at, (gain, offset, zero, low, high) in enumerate(curve.adjustments.T):
+        if gain != 1:
+            outputs[at] = f"({outputs[at]}) * {dialect.number(gain)}"
+        outputs[at] = dialect.clamped(outputs[at] + dialect.plus(offset - zero), low, high)
+    return statements, outputs
 
 
 def _variables(curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialect) -> Iterator[str]:

@@ -20,6 +20,9 @@ def pictures(assessment: Assessment, evidence: Evidence) -> Iterator[tuple[str, 
         yield from _of_ellipsoid(evidence, assessment.parameters["radius"])
         return
     points = evidence.points
+    if assessment.recipe == "table":
+        yield f"Table of {points.outputs[0]}", [_curve(assessment, evidence, 0)[0]]
+        return
     for output, name in enumerate(points.outputs):
         residuals = evidence.residuals[:, output]
         curve, about_curve = _curve(assessment, evidence, output)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from calfit import Model
-from calfit.derived import messages
+from calfit.derived.describing import adjustments
 from calfit_host.analysis.assessment import Assessment, Evidence
+from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.choice import Choice
+from calfit_host.analysis.curve import is_bounded
 from calfit_host.logs.samples import Samples
 from calfit_host.wording import count_of
 
@@ -38,33 +40,35 @@ def number(value: float | None, digits: int = 10) -> str:
 
 
 def equations(assessment: Assessment) -> list[str]:
+    """Then the trim, the zero and the clamp, if it has them."""
     model = assessment.model
-    if assessment.recipe == "ellipsoid":
-        return ["corrected = matrix @ (raw - offset)"]
-    return messages.equations(model.basis, model.coefficients(), 10)
+    return Cells(model).equations(10) + adjustments(model.basis.outputs, model.adjustments())
 
 
 def sections(assessment: Assessment) -> Iterator[Section]:
     evidence, notes = assessment.evidence, assessment.model.notes
     if evidence and evidence.calibration.choice:
         yield _comparison(evidence.calibration.choice, assessment.model)
-    if assessment.recipe != "ellipsoid":
+    if assessment.is_regression:
         yield _coefficients(assessment)
     if assessment.parameters:
         yield _parameters(assessment)
-    if assessment.recipe != "ellipsoid":
+    if assessment.is_regression:
         yield _statistics(assessment)
     ranges = zip(assessment.model.basis.inputs, assessment.ranges, strict=True)
     rows = [[name, number(low), number(high)] for name, (low, high) in ranges]
     dropped = [f"Left out, since {notes['dropped']}."] if "dropped" in notes else []
-    yield Section("Valid range", [["input", "from", "to"], *rows], dropped)
-    if evidence:
+    if is_bounded(assessment.ranges):
+        yield Section("Valid range", [["input", "from", "to"], *rows], dropped)
+    if evidence and assessment.recipe != "table":
         yield _worst_points(assessment, evidence)
         if evidence.calibration.outliers is not None:
             yield _outliers(evidence.calibration.outliers)
 
 
 def headline(assessment: Assessment) -> str:
+    if assessment.recipe == "formula":
+        return "A known curve"
     unit = "point" if "points" in assessment.model.basis.options else "sample"
     recipe = f", by the {assessment.recipe} recipe" if assessment.recipe else ""
     source = (

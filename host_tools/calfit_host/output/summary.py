@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from calfit import Model
+from calfit.programs.layout import BEYOND
 from calfit_host.analysis.assessment import Assessment, Evidence, assess_model
+from calfit_host.analysis.curve import Curve
 from calfit_host.output import record
 from calfit_host.output.sketch import sketch
 from calfit_host.wording import printable
@@ -31,7 +33,7 @@ def summary(assessment: Assessment, board: str | None = None) -> str:
             [section.title, *_table(section.table), *_wrapped(section.text, "  ")]
             for section in record.sections(assessment)
         ),
-        _residual_plot(assessment, evidence) if evidence else [],
+        _residual_plot(assessment, evidence) if evidence and assessment.recipe != "table" else [],
         _wrapped([f"Warning: {caution}" for caution in assessment.cautions]),
         _wrapped(
             [record.verification(assessment, board), f"Verdict: {record.verdict(assessment)}."]
@@ -51,19 +53,30 @@ def as_json(assessment: Assessment) -> dict[str, Any]:
         "transform": model.basis.fitted("y") if model.basis.transform else None,
         "terms": model.terms(),
         "degree": max(map(len, model.basis.terms)),
-        "coefficients": model.coefficients(),
+        "coefficients": None if model.basis.knots else model.coefficients(),
         "standard_errors": assessment.standard_errors,
         "samples": assessment.samples,
         **assessment.figures,
         "condition": assessment.condition,
         "ranges": assessment.ranges,
         **assessment.parameters,
+        **_adjustments_as_json(model),
         "solved_on_host": "solved" in model.notes,
         "warnings": assessment.cautions,
         "pooled": "points" in model.basis.options,
         "verdict": _verdict_as_json(assessment),
     }
     return result | (_evidence_as_json(evidence) if evidence else {})
+
+
+def _adjustments_as_json(model: Model) -> dict[str, Any]:
+    gain, offset, zero, *limits = Curve.of(model).adjustments.tolist()
+    low, high = ([value if abs(value) < BEYOND else None for value in row] for row in limits)
+    return {
+        "trim": {"gain": gain, "offset": offset},
+        "zero": zero,
+        "clamp": {"low": low, "high": high},
+    }
 
 
 def _verdict_as_json(assessment: Assessment) -> dict[str, Any] | None:

@@ -12,9 +12,9 @@ if False:
 OPERATIONS = (
     "halt", "skip", "load", "store", "update", "pivot", "widen", "add", "subtract", "multiply",
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
-    "max", "step",
+    "max", "step", "search",
 )  # fmt: skip
-pending = {"update", "pivot", "widen"}
+pending = {"update", "pivot", "widen", "search"}
 
 
 def _table() -> "array[int]":
@@ -24,7 +24,7 @@ def _table() -> "array[int]":
     """
     from calfit.kernel.rp2040 import arithmetic, interpreter, loading, storing
 
-    starts = [0, 0, 0]
+    starts = [0, 0, 0, 0]
 
     def code(function: object) -> int:
         starts.append(mem32[id(function) + 8])
@@ -63,6 +63,7 @@ def _table() -> "array[int]":
         each, compare, 0, 0,
         each, compare, 0, 1,
         each, compare, 0, 2,
+        0, 0, 0, 0,
     ]  # fmt: skip
     code(interpreter.execute)
     return array("I", rows + starts)
@@ -73,13 +74,16 @@ del _table
 mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset may have held
 
 
-def load(_name: str) -> None:
-    from calfit.kernel.rp2040 import matrix
-
-    for at, function in enumerate((matrix.update, matrix.pivot, matrix.widen)):
-        _TABLE[4 * (len(OPERATIONS) - 2) + at] = start = mem32[id(function) + 8]
-        _TABLE[4 * (2 + at)] = start | 1
-    pending.clear()
+def load(name: str) -> None:
+    module: Any = __import__(
+        __name__ + (".searching" if name == "search" else ".matrix"), None, None, ("",)
+    )
+    for at, name in enumerate(("update", "pivot", "widen", "search")):
+        if hasattr(module, name):
+            start = mem32[id(getattr(module, name)) + 8]
+            _TABLE[4 * (len(OPERATIONS) - 2) + at] = start
+            _TABLE[4 * (OPERATIONS.index(name) - 2)] = start | 1
+            pending.discard(name)
 
 
 @micropython.viper
