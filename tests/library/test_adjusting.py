@@ -1,4 +1,4 @@
-"""The zero, the trim and the clamp beside a curve; known curves and inverses; a model at the REPL."""
+"""The zero, trim and clamp beside a curve; known curves and inverses; a model at the REPL."""
 
 import copy
 import math
