@@ -39,6 +39,10 @@ CASES = {
         dict(zip("abc", (TURN * [40, 50, 45] + 300).T, strict=True)),
         "--recipe ellipsoid",
     ),
+    "flat compass": (
+        {"a": 40 * np.cos(7 * U) + 300, "b": 50 * np.sin(7 * U) + 9 * np.cos(7 * U)},
+        "--recipe ellipsoid",
+    ),
     "pooled": ({"x": np.floor(U * 4.99) * 100 + V, "y": np.floor(U * 4.99)}, ""),
     "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
 }

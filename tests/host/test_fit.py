@@ -283,7 +283,7 @@ def test_a_sound_log_gets_no_warning(fitted, write_log, noise):
         ("--beta", "--beta does not apply"),
         ("--recipe affine --degree 2", "--degree does not apply"),
         ("--recipe thermistor", "--unit"),
-        ("--recipe ellipsoid", "three axes"),
+        ("--recipe ellipsoid -x x", "three axes, or two"),
         ("--terms log(x/-1)", "no value in any row"),
         ("--robust", "at least 6 rows"),
         ("--pcr 2", "have 1 component"),

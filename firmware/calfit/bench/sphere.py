@@ -24,7 +24,9 @@ def calibrate(
     named.path(name)
     log = Log()
     log.start(name, named.board_id(), fit)
-    print("Turn the board slowly through every direction, away from iron.")
+    flat = len(fit.basis.inputs) == 2
+    way = "whole circles, level and" if flat else "every direction,"
+    print(f"Turn the board slowly through {way} away from iron.")
     started = time.ticks_ms()
     model = None
     while model is None:
@@ -33,7 +35,8 @@ def calibrate(
         _collect(fit, sensor, log)
         covered, weakest = fit.coverage()
         bar = ("#" * int(_BAR * covered / coverage) + "." * _BAR)[:_BAR]
-        print(f"[{bar}] coverage {covered:.2f}, {fit.samples} samples; point {weakest} up and down")
+        advice = "keep turning" if flat else f"point {weakest} up and down"
+        print(f"[{bar}] coverage {covered:.2f}, {fit.samples} samples; {advice}")
         if covered >= coverage and fit.samples >= samples:
             try:
                 model = fit.solve()

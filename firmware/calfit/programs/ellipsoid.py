@@ -12,7 +12,10 @@ if False:
     from calfit.programs.script import Script
     from calfit.programs.state import State
 
-TERMS = "1 + x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3"
+TERMS = {  # by the number of axes
+    2: "1 + x1 + x2 + x1^2 + x1*x2",
+    3: "1 + x1 + x2 + x3 + x1^2 + x2^2 + x1*x2 + x1*x3 + x2*x3",
+}
 DWELLING = RECIPE
 _WILD = RECIPE + 1
 END = 1 << 62  # as each axis of a reading: none follows, so let one that waits through
@@ -20,7 +23,7 @@ _GLITCHES = 5  # in a row, that are outvoted
 
 
 class Quadric(Steps):
-    """The radius is known only as a sixth of the three spans of the readings that were kept."""
+    """The radius is known only as half the mean span of the readings that were kept."""
 
     referenced = False
 
@@ -34,7 +37,7 @@ class Quadric(Steps):
             _screen_as_format_1(do, state, x)
         # A reading is weighted by the span's square, so those taken before the board moved count
         # for nothing.
-        span, low, high = state.weight, do.memory.take(3), do.memory.take(3)
+        span, low, high = state.weight, do.memory.take(len(x)), do.memory.take(len(x))
         do("min", low, x, state.record.low)
         do("max", high, x, state.record.high)
         do("subtract", high, high, low)
@@ -48,8 +51,11 @@ class Quadric(Steps):
         do("copy", state.last_kept, x)
 
     def shape(self, do: "Program", row: range) -> None:
-        """From [1, x, y, z, x², y², ...] to [1, x, y, z, x² - z², y² - z², ..., x² + y² + z²]."""
-        z, squares, length, z_squared = row[3], row[4:6], row[-1], FLAG
+        """From [1, x, y, z, x², y², ...] to [1, x, y, z, x² - z², y² - z², ..., x² + y² + z²],
+        where z is the last axis.
+        """
+        axes = len(row) // 3  # of 6 cells or 10
+        z, squares, length, z_squared = row[axes], row[axes + 1 : 2 * axes], row[-1], FLAG
         do("multiply", z_squared, z, z)
         do("copy", length, z_squared)
         do("add", length, length, squares)
@@ -61,8 +67,8 @@ def _require_moved(do: "Script", x: range, last: range, span: int, count: int, q
     `span` is the square of the spans' sum. A `quiet` halt is a success.
     """
     distance, limit = do.memory.take(2)
-    do.distance(distance, x, last, do.memory.take(3))
-    do("divide", limit, span, do.number(60 * 60))
+    do.distance(distance, x, last, do.memory.take(len(x)))
+    do("divide", limit, span, do.number((20 * len(x)) ** 2))
     with do.below(ZERO, count):
         do.require(distance, limit, 0 if quiet else DWELLING)
 
@@ -72,8 +78,8 @@ def _screen(do: "Script", state: "State", x: range) -> None:
 
     Nothing gives the scale at first, so a reading is judged by those that follow it.
     """
-    queue, record, oldest = state.queue, state.record, do.memory.take(3)
-    span, ended, spans = do.cell(), do.cell(), do.memory.take(3)
+    queue, record, oldest = state.queue, state.record, do.memory.take(len(x))
+    span, ended, spans = do.cell(), do.cell(), do.memory.take(len(x))
     do.limit_size(x)
     for dead in (ZERO, do.number(-1)):  # on every axis, as a sensor that does not answer reads
         do.distance(span, x, dead, spans)
@@ -85,7 +91,7 @@ def _screen(do: "Script", state: "State", x: range) -> None:
     do.total(span, spans)
     with do.unless(ended):
         do("multiply", oldest[0], span, span)
-        _require_moved(do, x, queue[-3:], oldest[0], state.waiting, False)
+        _require_moved(do, x, queue[-len(x) :], oldest[0], state.waiting, False)
     do("copy", oldest, queue)
     do.push(queue, x)
     do("copy", x, oldest)
@@ -101,50 +107,52 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
     but four of those that wait, which may be glitches too; unless short steps lead on from it.
     """
     take, record, queue = do.memory.take, state.record, state.queue
+    axes, lanes = len(x), 2 * len(x)
     # Each axis and then its negative, so that one sort finds both ends.
-    sides, ends, work = take(6), take(6), take(3)
+    sides, ends, work = take(lanes), take(lanes), take(axes)
     margin, outside, usual, longest, step = take(5)
-    grid, carried, absent = take(6 * LOOKAHEAD + 6), take(6 * LOOKAHEAD + 6), take(LOOKAHEAD)
-    for lane in range(6):
+    grid, carried = take(lanes * (LOOKAHEAD + 1)), take(lanes * (LOOKAHEAD + 1))
+    absent = take(LOOKAHEAD)
+    for lane in range(lanes):
         do.memory.preset(grid[-1 - lane], BEYOND)
         do.memory.preset(carried[lane], -BEYOND)
-    grid = grid[:-6]
+    grid = grid[:-lanes]
 
     def compare() -> None:
-        do("copy", sides[:3], x)
-        do("subtract", sides[3:], ZERO, x)
+        do("copy", sides[:axes], x)
+        do("subtract", sides[axes:], ZERO, x)
         do("subtract", sides, sides, ends)
         do.any_above(outside, sides, margin)
 
     def spans_of(total: int, box: range) -> None:
-        do("add", work, box, box[3:])
+        do("add", work, box, box[axes:])
         do("max", work, work, ZERO)
         do.total(total, work)
 
-    do("copy", ends[:3], record.high)
-    do("subtract", ends[3:], ZERO, record.low)
-    do("divide", margin, span, do.number(24))
+    do("copy", ends[:axes], record.high)
+    do("subtract", ends[axes:], ZERO, record.low)
+    do("divide", margin, span, do.number(8 * len(x)))
     compare()
     with do.when(outside):
-        do("step", absent, queue[::3], do.number(END))
-        for axis in range(3):
-            do("copy", grid[axis::6], queue[axis::3])
-            do("subtract", grid[axis + 3 :: 6], ZERO, queue[axis::3])
-        for lane in range(6):
-            do("subtract_product", grid[lane::6], absent, do.number(BEYOND))
-        do.sort(grid, 6, carried, _GLITCHES)
-        trimmed = grid[-6 * _GLITCHES :]
+        do("step", absent, queue[::axes], do.number(END))
+        for axis in range(axes):
+            do("copy", grid[axis::lanes], queue[axis::axes])
+            do("subtract", grid[axis + axes :: lanes], ZERO, queue[axis::axes])
+        for lane in range(lanes):
+            do("subtract_product", grid[lane::lanes], absent, do.number(BEYOND))
+        do.sort(grid, lanes, carried, _GLITCHES)
+        trimmed = grid[-lanes * _GLITCHES :]
         spans_of(usual, trimmed)
         do("max", ends, ends, trimmed)
         spans_of(margin, ends)
-        do("divide", margin, margin, do.number(24))
+        do("divide", margin, margin, do.number(8 * len(x)))
         with do.below(record.samples, do.number(2 * LOOKAHEAD)):  # too few to span the sphere
             do("divide", step, usual, do.number(4))
             do("max", margin, margin, step)
         compare()
-        do.distance(longest, x, queue[:3], work)
-        for at in range(0, 3 * _GLITCHES - 3, 3):
-            do.distance(step, queue[at:][:3], queue[at + 3 :][:3], work)
+        do.distance(longest, x, queue[:axes], work)
+        for at in range(0, axes * (_GLITCHES - 1), axes):
+            do.distance(step, queue[at:][:axes], queue[at + axes :][:axes], work)
             do("max", longest, longest, step)
         do("divide", usual, usual, do.number(3))
         do("multiply", usual, usual, usual)
@@ -157,15 +165,15 @@ def _drop_detour(do: "Script", state: "State", x: range, span: int) -> None:
     is back nearer to that. It catches a glitch that lies among the others, as all zeros may.
     """
     leap, back, limit = do.memory.take(3)
-    work = do.memory.take(3)
+    work = do.memory.take(len(x))
     with do.below(ZERO, state.record.samples):
         do.distance(leap, x, state.last_good, work)
-        do("divide", limit, span, do.number(24))
+        do("divide", limit, span, do.number(8 * len(x)))
         do("multiply", limit, limit, limit)
         do("add_product", limit, state.stride, do.number(5 * 5))
         with do.below(limit, leap), do.below(do.number(2), state.record.samples):
             for later in range(_GLITCHES):
-                do.distance(back, state.queue[3 * later :][:3], state.last_good, work)
+                do.distance(back, state.queue[len(x) * later :][: len(x)], state.last_good, work)
                 do("add", back, back, back)
                 do.require(back, leap, 0)
         # The square of the usual stride, which follows a longer one at once.

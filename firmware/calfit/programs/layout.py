@@ -27,11 +27,11 @@ due T all
 OTHERS = """
 full_scale 1 adc rp2040-adc
 radius 1 ellipsoid
-last_kept 3 ellipsoid
+last_kept A ellipsoid
 was_outside 1 ellipsoid
 waiting 1 screened
 stride 1 screened
-last_good 3 screened
+last_good A screened
 queue Q screened
 band A points
 jitter 1 points

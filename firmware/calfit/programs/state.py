@@ -41,7 +41,7 @@ class State(Cells):
         counts["S"], counts["T"] = (len(self.record.sums) - 1) * tiered, int(tiered)
         self._take(memory, SUMS, ["all"], counts)
         self.sums = range(start, memory.used)
-        counts["O"], counts["Q"] = outputs, 3 * LOOKAHEAD
+        counts["O"], counts["Q"] = outputs, inputs * LOOKAHEAD
         counts["I"], counts["B"] = len(self.sums) * listed, LISTED * counts["P"] * listed
         self._take(memory, OTHERS, options + [basis.recipe], counts)
         self.cells = range(start, memory.used)

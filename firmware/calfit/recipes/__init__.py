@@ -36,7 +36,10 @@ def reopen(basis: "Basis", values: "array[float]") -> "tuple[Any, Basis, array[f
     if sphere:
         from calfit.programs.ellipsoid import TERMS
 
-        if basis.fields["terms"] != TERMS:
+        axes = len(basis.inputs)
+        if axes != 3 and "screened" not in basis.options:  # format 1 had only three
+            raise CalibrationError(MALFORMED)
+        if basis.fields["terms"] != TERMS.get(axes):
             raise CalibrationError("the file's terms are not those of an ellipsoid")
     if basis.recipe == "load-cell" and "points" not in basis.options:
         from calfit.derived.migrating import load_cell

@@ -9,7 +9,7 @@ import numpy as np
 
 from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.derived import verdict as library
-from calfit.recipes.ellipsoid import too_spread
+from calfit.derived.quadric import too_spread
 from calfit_host.analysis.cells import solved_elsewhere
 from calfit_host.analysis.choice import Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
@@ -155,7 +155,7 @@ def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
         return fit.solve(force=True), Verdict(failure.check, failure.text)
     lengths = np.linalg.norm(Curve.of(model).predict(rows.x), axis=1)
     model.notes["spread"] = f"{lengths.std() / lengths.mean():.5f}"
-    if text := too_spread(float(model.notes["spread"])):
+    if text := too_spread(float(model.notes["spread"]), len(rows.inputs)):
         library.Verdict("agreed", text).record(model.notes)
         return model, Verdict("agreed", text)
     return model, Verdict()

@@ -161,7 +161,7 @@ class SphereFollower:
         if not self._screened:
             self._fates.append((True, True))
             return
-        self._waiting.append(cells[state.queue.stop - 3 : state.queue.stop])
+        self._waiting.append(cells[state.queue.stop - len(state.last_good) : state.queue.stop])
         if len(self._waiting) > LOOKAHEAD:
             good = self._waiting.pop(0) == cells[state.last_good.start : state.last_good.stop]
             self._fates.append((good, cells[state.record.samples] > self._count))
@@ -171,7 +171,7 @@ class SphereFollower:
         """Which were no glitches, and which of those were kept."""
         self._fit = Fit.from_bytes(self._fit.to_bytes())
         for _ in range(LOOKAHEAD * self._screened):
-            self._fit.add((END, END, END), None)
+            self._fit.add((END,) * len(self._state.last_good), None)
             self.follow()
         good, kept = np.array(self._fates, dtype=bool).reshape(-1, 2).T
         return good, kept

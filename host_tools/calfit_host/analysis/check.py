@@ -1,5 +1,7 @@
 """Checks the library's result against a numpy fit of the same points, made by QR."""
 
+from itertools import combinations
+
 import numpy as np
 
 from calfit import Fit, Model
@@ -28,14 +30,17 @@ def check_ellipsoid(calibration: Calibration, radius: float) -> float:
     span = (np.maximum.accumulate(points.x) - np.minimum.accumulate(points.x)).mean(axis=1)
     weights = span**2 * fading(Fit.from_bytes(calibration.empty_fit), len(points))
     scaled = (points.x - points.x.mean(axis=0)) / span[-1]
-    x, y, z = scaled.T
-    terms = np.column_stack([x**0, x, y, z, x * x - z * z, y * y - z * z, x * y, x * z, y * z])
+    axes = scaled.shape[1]
+    # Symmetric matrices of trace 0, which with the identity make up every shape.
+    unit = np.eye(axes)
+    parts = [np.diag(row - unit[-1]) for row in unit[:-1]]
+    parts += [np.outer(a, b) + np.outer(b, a) for a, b in combinations(unit, 2)]
+    quadratic = [((scaled @ part) * scaled).sum(axis=1) for part in parts]
+    terms = np.column_stack([np.ones(len(scaled)), scaled, *quadratic])
     roots = np.sqrt(weights / weights.max())
     solved = np.linalg.lstsq(terms * roots[:, None], (scaled**2).sum(axis=1) * roots, rcond=None)[0]
-    constant, linear, (xx, yy, xy, xz, yz) = solved[0], solved[1:4], solved[4:]
-    shape = np.eye(3) - np.array(
-        [[xx, xy / 2, xz / 2], [xy / 2, yy, yz / 2], [xz / 2, yz / 2, -xx - yy]]
-    )
+    constant, linear = solved[0], solved[1 : 1 + axes]
+    shape = unit - np.tensordot(solved[1 + axes :], parts, 1)
     centre = np.linalg.solve(shape, linear / 2)
     values, vectors = np.linalg.eigh(shape / (constant + centre @ linear / 2))
     expected = radius * (scaled - centre) @ (vectors * np.sqrt(values)) @ vectors.T

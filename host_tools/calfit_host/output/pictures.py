@@ -105,7 +105,7 @@ def _of_ellipsoid(evidence: Evidence, radius: float) -> Iterator[tuple[str, list
     turn = np.linspace(0, 2 * np.pi, 120)
     circle = Series("line", radius * np.cos(turn), radius * np.sin(turn), "fit")
     views = []
-    for i, j in combinations(range(3), 2):
+    for i, j in combinations(range(len(names)), 2):
         before = Series("dots", raw[:, i], raw[:, j], "before")
         series = [before, Series("dots", corrected[:, i], corrected[:, j]), circle]
         views.append(chart("Before (orange) and after", names[i], names[j], series, to_scale=True))
@@ -119,12 +119,16 @@ def _of_ellipsoid(evidence: Evidence, radius: float) -> Iterator[tuple[str, list
 def _coverage(directions: Floats, names: tuple[str, ...]) -> Chart:
     """Bearing against height is an equal-area map, so empty space is what was never covered."""
     bearing = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
-    height = directions[:, 2]
-    visits = np.histogram2d(bearing, height, _CELLS, [(-180, 180), (-1, 1)])[0]
+    if len(names) == 2:  # a circle has no height, so show the readings in their order
+        height, upwards = np.linspace(-1, 1, len(bearing)), "first reading to last"
+    else:
+        height, upwards = directions[:, 2], f"share along {names[2]}"
+    cells = (_CELLS[0], _CELLS[1] if len(names) == 3 else 1)
+    visits = np.histogram2d(bearing, height, cells, [(-180, 180), (-1, 1)])[0]
     corners = np.array([-180.0, 180, 180, -180, -180]), np.array([-1.0, -1, 1, 1, -1])
     return chart(
         f"Coverage: {np.count_nonzero(visits)} of {visits.size} directions visited",
         f"degrees from {names[0]} towards {names[1]}",
-        f"share along {names[2]}",
+        upwards,
         [Series("line", *corners, "guide"), Series("dots", bearing, height)],
     )
