@@ -31,6 +31,7 @@ EXAMPLES = {
         (None, "model.predict(5.327)", 40),
         ("accelerometer", "Affine.parameters(model)['gains'][2]", 208),
         ("magnetometer", "Ellipsoid.parameters(model)['offset'][1]", -340),
+        ("rover.read", "rover.headings_within(1, heading)", 72),
         (None, "model.predict((6002, 25))", 100),
     ],
     "docs/how-it-works.md": [

@@ -73,6 +73,15 @@ def test_a_magnetometer_goes_on_until_it_has_been_tilted(run, relay):
     assert [calfit(*check, tolerance).code for tolerance in (15, 1)] == [0, 1]
 
 
+def test_a_flat_compass_is_saved_without_being_tilted(run, relay):
+    assert "keep turning" in run("compass", TIMEOUT_S=5).output
+    model = verified(relay, "compass")
+    for degrees in range(0, 360, 30):
+        angle = np.radians(degrees)
+        x, y = model.predict((500 + 2400 * np.cos(angle), -300 + 2000 * np.sin(angle)))
+        assert np.angle(complex(x, y) / np.exp(1j * angle), deg=True) == pytest.approx(0, abs=0.2)
+
+
 def test_a_magnetometer_that_is_never_tilted_is_not_saved(run, relay):
     assert "not saved: time ran out" in run("magnetometer", TIMEOUT_S=4).out
     assert not (relay.flash / "calibrations").exists()

@@ -36,6 +36,31 @@ def magnetometer():
     return (120 + 600 * ring * math.cos(angle), -340 + 450 * ring * math.sin(angle), 75 + 500 * z)
 
 
+class Rover:
+    """It waits for a second, and then turns a circle every 8, among iron. It is also the clock."""
+
+    now = 0
+    held = None  # a heading, at which it reads without noise
+
+    def sleep_ms(self, duration):
+        self.now += duration
+
+    def read(self):
+        turning = self.held is None
+        angle = math.radians(0.045 * max(self.now - 1000, 0) if turning else self.held)
+        x, y = 300 * math.cos(angle), 300 * math.sin(angle)
+        raw = 1.13 * x + 0.08 * y - 340, 0.08 * x + 0.89 * y + 124, -700
+        return [round(value + turning * noise(5)) for value in raw]
+
+    def headings_within(self, degrees, heading):
+        """Of 72 all round."""
+        count = 0
+        for held in range(0, 360, 5):
+            self.held = held
+            count += abs((heading() - held + 180) % 360 - 180) < degrees
+        return count
+
+
 class ADC:
     def __init__(self, pin):
         pass
@@ -50,3 +75,4 @@ class machine:
 
 adc = ADC(26)
 sys.modules["machine"] = machine
+rover = sys.modules["time"] = Rover()

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
 def _settings(args: argparse.Namespace) -> Settings:
     if args.recipe == "ellipsoid":
         raise UserError(
-            "an ellipsoid has no references to type: run the script magnetometer.py with "
+            "an ellipsoid has no references to type: run magnetometer.py or compass.py with "
             "`mpremote run`, or log the readings for `calfit fit`"
         )
     reads_u16 = args.adc and args.recipe in ("adc", "rp2040-adc")
