@@ -48,6 +48,10 @@ CASES = {
         {"raw": 4095 / (1 + np.exp(3950 / 298 - 3950 / (253 + 120 * U))), "c": 120 * U - 20},
         "--recipe thermistor --pullup 10000",
     ),
+    "flat compass": (
+        {"a": 40 * np.cos(7 * U) + 300, "b": 50 * np.sin(7 * U) + 9 * np.cos(7 * U)},
+        "--recipe ellipsoid",
+    ),
     "pooled": ({"x": np.floor(U * 4.99) * 100 + V, "y": np.floor(U * 4.99)}, ""),
     "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
 }

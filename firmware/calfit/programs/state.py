@@ -42,7 +42,7 @@ class State(Cells):
         counts["S"], counts["T"] = (len(self.record.sums) - 1) * tiered, int(tiered)
         self._take(memory, SUMS, ["all"], counts)
         self.sums = range(start, memory.used)
-        counts["O"], counts["Q"] = outputs, 3 * LOOKAHEAD
+        counts["O"], counts["Q"] = outputs, inputs * LOOKAHEAD
         most = MOST_KNOTS if basis.recipe == "table" else LISTED
         counts["I"], counts["B"] = len(self.sums) * listed, most * counts["P"] * listed
         self._take(memory, OTHERS, options + [basis.recipe], counts)
