@@ -221,7 +221,7 @@ class Fit:
         """Of the class that saved it."""
         in_use = list(sys.modules)
         from calfit.programs import unload
-        from calfit.storage import fill, unpack
+        from calfit.storage import MALFORMED, unpack
 
         basis, _, values, _ = unpack(data, "Fit")
         if basis.recipe or "points" in basis.options or cls.recipe:
@@ -231,8 +231,10 @@ class Fit:
             cls = cls if issubclass(cls, kind) and cls.recipe == basis.recipe else kind
         fit = object.__new__(cls)
         memory, state = fit._build(basis)
-        # Format 2 leaves out the zeros at the end.
-        fill(memory.cells, state.cells[: len(values)] if data[6] > 1 else state.cells, values)
+        try:  # format 2 leaves out the zeros at the end
+            memory.write(state.cells[: len(values)] if data[6] > 1 else state.cells, values)
+        except ValueError:
+            raise CalibrationError(MALFORMED)
         unload(in_use)
         return fit
 

@@ -228,27 +228,28 @@ class Model:
         """
         in_use = list(sys.modules)
         try:
-            from calfit.kernel.program import require
-
-            require()
             from calfit.programs import unload
-            from calfit.programs.predicting import build
-            from calfit.storage import fill, read, unpack
+            from calfit.storage import MALFORMED, read, unpack
 
             basis, notes, values, adjusted = unpack(
                 path if isinstance(path, bytes) else read(path), "Model"
             )
+            del read, unpack
+            unload(in_use + ["calfit.programs", "calfit.terms"])
+            from calfit.kernel.program import Memory, require
+
+            require()
+            from calfit.programs.predicting import build
+
             model = Model(build(basis), scale)
-            fill(model._cells, model._record, values)
-            if adjusted:
-                fill(
-                    model._cells,
-                    range(model._record.stop, model._record.stop + len(model._neutral)),
-                    adjusted,
-                )
-                model.adjust(adjusted)
         except MemoryError:
             raise MemoryError(NO_ROOM)
+        try:
+            Memory(model._cells).write(model._record, values)
+            if adjusted:
+                model.adjust(adjusted)
+        except ValueError:
+            raise CalibrationError(MALFORMED)
         model.notes = notes
         unload(in_use)
         return model

@@ -12,8 +12,8 @@ PREVIOUS = ".previous.cal"
 
 
 def is_name(text: str) -> bool:
-    plain = all(c < "\x7f" and (c.isalpha() or c.isdigit() or c in "-_") for c in text)
-    return plain and 0 < len(text) <= 32 and text[0] != "-"
+    letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+    return 0 < len(text) <= 32 and not text.strip(letters) and not text.startswith("-")
 
 
 def path(name: str, previous: bool = False) -> str:
@@ -26,8 +26,6 @@ def path(name: str, previous: bool = False) -> str:
 
 def board_id() -> str:
     """In hexadecimal. A C6's `unique_id` is its MAC address cut short, so that is read whole."""
-    import sys
-
     import machine
 
     found = machine.unique_id()

@@ -39,7 +39,7 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
         raise CalibrationError("the calfit file is damaged")
     if data[6] not in (1, 2):
         raise CalibrationError(_NEWER)
-    if data[7] != ord(kind[0]):
+    if data[7] != kind.encode()[0]:
         raise CalibrationError("the file holds no " + kind)
     end = 10 + data[8] + 256 * data[9]
     try:
@@ -65,16 +65,6 @@ def unpack(data: bytes, kind: str) -> "tuple[Basis, dict[str, str], array[float]
     ):
         raise CalibrationError(MALFORMED)
     return basis, notes, array("d", data[end:-4]), adjusted
-
-
-def fill(cells: "array[float]", places: range, values: "array[float]") -> None:
-    """Write a file's doubles, which must be finite and as many as its fields imply."""
-    from calfit.kernel.program import Memory
-
-    try:
-        Memory(cells).write(places, values)
-    except ValueError:
-        raise CalibrationError(MALFORMED)
 
 
 def read(path: str) -> bytes:

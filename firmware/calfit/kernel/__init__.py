@@ -38,9 +38,10 @@ TYPES = (tuple, list, array, bytearray, memoryview, float, int)
 
 # By typecode: the size in bytes, plus 16 if signed or 32 if a float; 0 if it is no number.
 KINDS = bytearray(128)
-KINDS[1] = 1
-for code in "bBhHiIlLqQfd":
-    KINDS[ord(code)] = len(bytes(array(code, (0,)))) + (32 if code in "fd" else 16 * (code > "Z"))
+for name, size in zip(b"\1bBhHiIqQfd", (1, 17, 1, 18, 2, 20, 4, 24, 8, 36, 40)):
+    KINDS[name] = size
+KINDS[ord("L")] = size = len(bytes(array("L", (0,))))
+KINDS[ord("l")] = size + 16
 
 backend: "Any" = None  # a module, chosen by `program.require`
 

@@ -12,8 +12,6 @@ if False:
     # scale, and checks a range.
     Blank = tuple[dict[str, str], array[float], range, int, list[array[int]]]
 
-_HIGHEST, _LOWEST = bytes(6) + b"\xd0\x7d", bytes(6) + b"\xd0\xfd"  # 2**990, and its negative
-
 
 def build(basis: "Basis") -> "Blank":
     """What each model with these terms is made from."""
@@ -25,7 +23,11 @@ def build(basis: "Basis") -> "Blank":
     memory = Memory()
     record, outputs = Record(basis, memory), len(basis.outputs)
     gain, offset, zero, low, high = (memory.take(outputs) for _ in range(5))
-    for cells, value in ((gain, 1.0), (low, array("d", _LOWEST)), (high, array("d", _HIGHEST))):
+    lowest, highest = (
+        array("d", b"\0\0\0\0\0\0\xd0\xfd"),
+        array("d", b"\0\0\0\0\0\0\xd0\x7d"),
+    )  # 2**990
+    for cells, value in ((gain, 1.0), (low, lowest), (high, highest)):
         for cell in cells:
             memory.preset(cell, value)
     x, (scale, adjusted, plain) = memory.take(len(basis.inputs)), memory.take(3)

@@ -74,7 +74,7 @@ def names(given: "Names", letter: str) -> list[str]:
     if isinstance(given, int):
         return [letter] if count == 1 else [letter + str(at + 1) for at in range(count)]
     for name in given:
-        if not isinstance(name, str) or not name or min(name) < " ":
+        if not isinstance(name, str) or not name or min(name.encode()) < 32:
             raise CalibrationError(f"the names of the {what} must be plain text: {name!r}")
     if len(set(given)) < count:
         raise CalibrationError(f"two of the {what} have the same name")
