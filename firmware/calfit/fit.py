@@ -221,9 +221,9 @@ class Fit:
         """Of the class that saved it."""
         in_use = list(sys.modules)
         from calfit.programs import unload
-        from calfit.storage import fill, unpack
+        from calfit.storage import MALFORMED, unpack
 
-        basis, _, values = unpack(data, "Fit")
+        basis, _, values, _ = unpack(data, "Fit")
         if basis.recipe or "points" in basis.options or cls.recipe:
             from calfit.recipes import reopen
 
@@ -231,8 +231,10 @@ class Fit:
             cls = cls if issubclass(cls, kind) and cls.recipe == basis.recipe else kind
         fit = object.__new__(cls)
         memory, state = fit._build(basis)
-        # Format 2 leaves out the zeros at the end.
-        fill(memory.cells, state.cells[: len(values)] if data[6] > 1 else state.cells, values)
+        try:  # format 2 leaves out the zeros at the end
+            memory.write(state.cells[: len(values)] if data[6] > 1 else state.cells, values)
+        except ValueError:
+            raise CalibrationError(MALFORMED)
         unload(in_use)
         return fit
 
@@ -241,6 +243,16 @@ class Fit:
         from calfit.storage import read
 
         return cls.from_bytes(read(path))
+
+    def __reduce__(self) -> "tuple[Any, tuple[bytes]]":
+        return self.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        basis, unit = self.basis, "points" if self.table else "samples"
+        return (
+            f"{type(self).__name__} of {', '.join(basis.outputs)} from {', '.join(basis.labels())}:"
+            f" {self.samples} {unit}, {self.rejected} rejected"
+        )
 
     def _freeze_points(self, _x: None, _y: None) -> bool:
         status = self._add_rows(self._end[0], self._end[2], 1, 1)

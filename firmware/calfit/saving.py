@@ -25,11 +25,20 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: "Any"
     text = "\n".join(lines).encode()
     if len(text) >> 16:
         raise CalibrationError("names and notes may take 64 KB in all")
-    head = MAGIC + bytes((version, ord(kind[0]))) + len(text).to_bytes(2, "little") + text
+    head = MAGIC + bytes((version, kind.encode()[0])) + len(text).to_bytes(2, "little") + text
     values = memoryview(values)
     while kind == "Fit" and version > 1 and not any(bytes(values[-1:])):  # its table, if empty
         values = values[:-1]
     return [head, values, crc32(values, crc32(head)).to_bytes(4, "little")]
+
+
+def curve_of(data: bytes) -> "list[bytes]":
+    """All of a model's file but its version, notes and adjustments."""
+    end = 10 + data[8] + 256 * data[9]
+    lines = data[10:end].split(b"\n")
+    return [line for line in lines if line[:1] != b"#" and line[:12] != b"adjustments="] + [
+        data[end:-4]
+    ]
 
 
 def joined(parts: "list[Any]") -> bytes:

@@ -15,6 +15,7 @@ RECIPES = {
     "thermistor": "thermistor.Thermistor",
     "affine": "affine.Affine",
     "ellipsoid": "ellipsoid.Ellipsoid",
+    "table": "table.Table",
 }
 
 
@@ -31,12 +32,16 @@ def reopen(basis: "Basis", values: "array[float]") -> "tuple[Any, Basis, array[f
     from calfit.storage import MALFORMED
 
     sphere = basis.recipe == "ellipsoid"
-    if ("points" if sphere else "screened") in basis.options:
+    listless = basis.recipe == "table" and ("points" not in basis.options or basis.knots)
+    if listless or ("points" if sphere else "screened") in basis.options:
         raise CalibrationError(MALFORMED)
     if sphere:
         from calfit.programs.ellipsoid import TERMS
 
-        if basis.fields["terms"] != TERMS:
+        axes = len(basis.inputs)
+        if axes != 3 and "screened" not in basis.options:  # format 1 had only three
+            raise CalibrationError(MALFORMED)
+        if basis.fields["terms"] != TERMS.get(axes):
             raise CalibrationError("the file's terms are not those of an ellipsoid")
     if basis.recipe == "load-cell" and "points" not in basis.options:
         from calfit.derived.migrating import load_cell

@@ -9,7 +9,7 @@ import numpy as np
 
 from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.derived import verdict as library
-from calfit.recipes.ellipsoid import too_spread
+from calfit.derived.quadric import too_spread
 from calfit_host.analysis.cells import solved_elsewhere
 from calfit_host.analysis.choice import Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
@@ -126,6 +126,11 @@ def _solve(
 ) -> Calibration:
     empty, components = fit.to_bytes(), None
     fed = feed(fit, rows)
+    if fit.recipe == "table":
+        model, verdict = _solve_table(fit, fed.points, tolerance)
+        if rows.sha256:
+            model.notes["log_sha256"] = rows.sha256
+        return Calibration(model, empty, rows, fed, verdict)
     if settings.solved_on_host:
         model, components = _solve_on_host(fit, fed.points, settings)
     elif fit.recipe == "ellipsoid":
@@ -147,6 +152,15 @@ def _solve(
     return Calibration(model, empty, rows, fed, verdict, components)
 
 
+def _solve_table(fit: PointFit, points: Samples, tolerance: float | None) -> tuple[Model, Verdict]:
+    """The fit itself keeps every point."""
+    try:
+        return fit.solve(tolerance=tolerance), Verdict()
+    except library.Verdict as failure:
+        lines = tuple(int(points.lines[point.number - 1]) for point in failure.points)
+        return fit.solve(force=True), Verdict(failure.check, failure.text, lines)
+
+
 def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
     """The fit knows the spread only of the readings that it kept. The host has them all."""
     try:
@@ -155,7 +169,7 @@ def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
         return fit.solve(force=True), Verdict(failure.check, failure.text)
     lengths = np.linalg.norm(Curve.of(model).predict(rows.x), axis=1)
     model.notes["spread"] = f"{lengths.std() / lengths.mean():.5f}"
-    if text := too_spread(float(model.notes["spread"])):
+    if text := too_spread(float(model.notes["spread"]), len(rows.inputs)):
         library.Verdict("agreed", text).record(model.notes)
         return model, Verdict("agreed", text)
     return model, Verdict()
