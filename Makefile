@@ -29,6 +29,7 @@ lint: .venv/dev $(PORTS:%=.venv/typings/%)
 
 bench: .venv/dev
 	$(BIN)/python tests/benchmarks/pico.py
+	$(BIN)/python tests/benchmarks/room.py
 	$(BIN)/python tests/benchmarks/instructions.py
 	$(BIN)/python tests/benchmarks/host.py
 	$(BIN)/python tests/benchmarks/link.py

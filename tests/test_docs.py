@@ -29,10 +29,23 @@ EXAMPLES = {
         (None, "model.predict(40_500)", 2),
         (None, "model.predict(30_500)", 1.5),
         (None, "model.predict(5.327)", 40),
+        ("ntc", "within(0.05, [(model.predict(ntc(t)), t) for t in range(0, 101, 5)])", 21),
+        (
+            "electrode",
+            "within(0.01, [(model.predict(electrode(ph, t)), ph)"
+            " for ph in (2, 7, 12) for t in (10, 40)])",
+            6,
+        ),
+        ("tank", "within(1, [(model.predict(tank(v)), v) for v in range(5, 96)])", 91),
         ("accelerometer", "Affine.parameters(model)['gains'][2]", 208),
         ("magnetometer", "Ellipsoid.parameters(model)['offset'][1]", -340),
         ("rover.read", "rover.headings_within(1, heading)", 72),
         (None, "model.predict((6002, 25))", 100),
+    ],
+    "docs/field.md": [
+        (None, "scale.predict(71_000) * scale.gross(71_000)", 50 * 150),
+        ("pt100", "within(0.05, [(probe.predict(pt100(t)), t) for t in range(0, 401, 10)])", 41),
+        ("dac_volts", "within(1e-4, [(dac_volts(dac.invert(v)), v) for v in (0.2, 1.25, 3)])", 3),
     ],
     "docs/how-it-works.md": [
         (None, "sum_of_squares((1, 2, 3), bytearray(1)) and do.memory.cells[total[0]]", 14)
@@ -44,7 +57,9 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"))
 
 
-@pytest.mark.parametrize("target", ["cpython-plain", "unix-viper"])
+@pytest.mark.parametrize(
+    "target", targets.slow_on(["cpython-plain", "unix-viper", "c3-viper"], "c3-viper")
+)
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_the_python_examples_give_the_right_answers(page, target):
     workbench = (targets.SCRIPTS / "workbench.py").read_text()

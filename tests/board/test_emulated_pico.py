@@ -22,7 +22,8 @@ BUTTON = 15
 
 @pytest.mark.slow
 def test_flash_then_a_fit_on_a_board_that_runs_its_own_main():
-    files = jobs.nearly(installed_library()) | {"main.py": jobs.MAIN}
+    installed = {name: data for name, data in installed_library().items() if "/viper/" not in name}
+    files = jobs.nearly(installed) | {"main.py": jobs.MAIN}
     heard = bytearray()
 
     def main_runs_again():

@@ -97,3 +97,15 @@ def test_counts_are_not_taken_for_ohms(write_log, celsius, options, to_ground):
     log = write_log(raw=ntc_counts(celsius, to_ground).round(), celsius=celsius)
     fit = calfit("fit", log, "--recipe", "thermistor", "--unit", "ohm", *options)
     assert "For an ADC's counts" in fit.refusal
+
+
+@pytest.mark.parametrize("noise_of_t", [0, 0.05])
+def test_buffers_at_one_temperature_calibrate_an_electrode(write_log, noise, noise_of_t):
+    ph = np.repeat([4.01, 7, 10.01], 20)
+    mv, t = -0.1984 * 298.15 * (ph - 7) + noise(0, 0.1, 60), 25 + noise(0, noise_of_t, 60)
+    fit = ("fit", "log.csv", "--terms", "mv/(t+273.15)", "-o", "a.cal")
+    write_log(mv=noise(0, 0.1, 60), t=t, ph=ph)
+    assert "check the sensor" in calfit(*fit).refusal
+    write_log(mv=mv, t=t, ph=ph)
+    assert calfit(*fit).output
+    assert Model.load("a.cal").predict((0.1984 * 323.15 * 2, 50)) == pytest.approx(5, abs=0.01)

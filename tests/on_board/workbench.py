@@ -61,6 +61,46 @@ class Rover:
         return count
 
 
+def within(tolerance, pairs):
+    """How many of the pairs, each of what was found and the truth, are that close."""
+    return sum(abs(found - true) <= tolerance for found, true in pairs)
+
+
+def ntc(celsius=None):
+    """A 10 kΩ part by Steinhart-Hart, to ground under 10 kΩ, in 16 bits."""
+    wanted, log = 1 / ((applied[0] if celsius is None else celsius) + 273.15), 9
+    for _ in range(9):
+        log = (wanted - 1.129148e-3 - 8.76741e-8 * log**3) / 2.34125e-4
+    return 65535 / (1 + 10_000 / math.exp(log)) + (noise(10) if celsius is None else 0)
+
+
+def electrode(ph=None, celsius=25):
+    """With 97 % of Nernst's slope, and 8 mV at pH 7."""
+    mv = 8 - 0.97 * 0.19842 * (celsius + 273.15) * ((ph or applied[0]) - 7)
+    return (mv, celsius) if ph else (mv + noise(0.2), celsius + noise(0.05))
+
+
+def tank(litres=None):
+    """The depth in a cylinder of 100 litres that lies on its side."""
+    share, low, high = (applied[0] if litres is None else litres) / 100, 0, 2 * math.pi
+    for _ in range(24):
+        angle = (low + high) / 2
+        low, high = (angle, high) if angle - math.sin(angle) < 2 * math.pi * share else (low, angle)
+    return 300 + 1500 * (1 - math.cos(angle / 2)) + (noise(2) if litres is None else 0)
+
+
+def pt100(celsius=None):
+    """A class B element at its limit, read with 0.1 % too much gain through 0.3 ohms of leads."""
+    t = applied[0] if celsius is None else celsius
+    ohms = 100.12 * (1 + 3.9083e-3 * t - 5.775e-7 * t * t)
+    return 1.001 * ohms + 0.3 + (noise(0.005) if celsius is None else 0)
+
+
+def dac_volts(code=None):
+    code = applied[0] if code is None else code
+    return 0.08 + 7.6e-4 * code - 6e-9 * code * code
+
+
 class ADC:
     def __init__(self, pin):
         pass

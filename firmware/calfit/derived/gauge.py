@@ -84,7 +84,8 @@ class Curve:
     def __init__(self, gauge: "Gauge", fields: dict[str, str], cells: "Any") -> None:
         self.gauge, self.fields, self.cells = gauge, fields, cells
         self.inputs, self.outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
-        self.options, self.size, self.margin = fields["options"].split(), gauge[4], gauge[5]
+        self.options = fields["options"].split()
+        self.size, self.margin, self.varied = gauge[4:]
         inputs, columns = len(self.inputs), len(self.inputs + self.outputs)
         own = gauge[0][:]
         take, invert, self._measure = (

@@ -13,7 +13,7 @@ if False:
 
 _PROBES = 32
 _REACHES = (1 / 64, 1 / 16, 1 / 4, 1, 4, 16)  # beyond the range, in its widths
-_DECADES = range(-6, 13)  # that are searched if there is no range
+_EIGHTHS = range(-6 * 8, 12 * 8 + 1)  # of decades, that are searched if there is no range
 
 
 def invert(values: "Snapshot", net: "Callable[[float], Any]", y: float, adjusted: "Any") -> float:
@@ -41,7 +41,7 @@ def _reading_at(miss: "Miss", low: float, high: float, bounded: bool) -> float:
     if bounded:
         places = [low + (high - low) * at / _PROBES for at in range(_PROBES)] + [high]
     else:
-        places = [10.0**power for power in _DECADES]
+        places = [10 ** (power / 8) for power in _EIGHTHS]
         places = [-x for x in reversed(places)] + [0.0] + places
     probes = [(x, miss(x)) for x in places]
     if bounded:

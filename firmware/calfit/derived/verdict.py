@@ -131,11 +131,15 @@ def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> N
 def _moved(curve: "Curve", points: "list[Point]") -> None:
     """Noise alone makes readings differ, and then a fit through them looks perfect."""
     leaning = curve.size == 1 or "prior" in curve.options  # on zero, or on an earlier calibration
-    for lane, name in enumerate(curve.inputs if points and not leaning else ()):
+    idle = []
+    for lane in range(len(curve.inputs) if points and not leaning else 0):
         error = sorted(point.error(lane) for point in points)[len(points) // 2]
-        if curve.ranges[lane] < max(7 * error, 3 * curve.scatter[lane]):
+        if curve.ranges[lane] <= max(7 * error, 3 * curve.scatter[lane]):
+            idle.append(lane)
+    for lane in idle:
+        if lane in curve.varied or len(idle) == len(curve.inputs):
             _steady(curve, points)  # or else one point's spikes pass for the noise of all
-            raise failed("dead", curve, (), name)
+            raise failed("dead", curve, (), curve.inputs[lane])
 
 
 def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":

@@ -13,8 +13,8 @@ if False:
 
     # The cells; the code that takes a model's cells and gives its facts; the code that inverts
     # XᵀX; the code that takes an input and offsets to it, and gives the outputs and the leverage;
-    # the count of coefficients; and `layout.MARGIN`.
-    Gauge = tuple[array[float], array[int], array[int], array[int], int, int]
+    # the count of coefficients; `layout.MARGIN`; and the inputs that must vary.
+    Gauge = tuple[array[float], array[int], array[int], array[int], int, int, set[int]]
 
 
 def build(basis: "Basis") -> "Gauge":
@@ -54,4 +54,4 @@ def build(basis: "Basis") -> "Gauge":
         do("add_product", do.flag, row, vector[first:])
         do("add_product", port[-1], do.flag, cell)
     do("store", port, 1)
-    return memory.cells, taking.code(), inverting.code(), do.code(), size, MARGIN
+    return memory.cells, taking.code(), inverting.code(), do.code(), size, MARGIN, basis.varied()

@@ -103,8 +103,7 @@ def _check(do: "Program", state: "State", frozen: "Record", filled: range) -> No
     basis = state.basis
     size = len(basis.terms) + basis.intercept
     do.require(frozen.samples, do.memory.constant(1 if frozen.penalties else size), TOO_FEW_SAMPLES)
-    unused: set[int | str] = set(range(len(basis.inputs)))
-    unused -= {token for term in basis.terms for at in term for token in basis.variables[at]}
+    unused = set(range(len(basis.inputs))) - basis.varied()
     # An earlier calibration, or the zero that a lone term goes through, supplies a second point.
     for column in range(len(frozen.low) if size > 1 and not frozen.spreads else 0):
         if column not in unused:

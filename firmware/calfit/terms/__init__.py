@@ -93,6 +93,16 @@ class Basis:
         products = [spell_product([spelt[at] for at in term]) for term in self.terms]
         return ["1"] * self.intercept + products
 
+    def varied(self) -> set[int]:
+        """The inputs that samples must vary: not one that only shares an expression with another,
+        as a temperature does in mv/(t+273.15).
+        """
+        alone: set[int] = set()
+        for number in {number for term in self.terms for number in term}:
+            inputs = {token for token in self.variables[number] if isinstance(token, int)}
+            alone |= inputs if len(inputs) == 1 else set()
+        return alone
+
     def fitted(self, output: str) -> str:
         """An output under the transform, as in `log(ppm)`."""
         function, constant = self.transform or ("", "")
