@@ -47,10 +47,10 @@ def load(name: str, scale: float = 1, previous: bool = False) -> Model:
 
 def names() -> list[str]:
     try:
-        files = os.listdir(str(FOLDER))
+        files = [file.replace(".cal.new", CURRENT) for file in os.listdir(str(FOLDER))]
     except OSError:
         return []
-    return sorted([file[:-4] for file in files if file[-4:] == CURRENT and is_name(file[:-4])])
+    return sorted({file[:-4] for file in files if file[-4:] == CURRENT and is_name(file[:-4])})
 
 
 def save(name: str, model: Model) -> None:
@@ -69,7 +69,7 @@ def save(name: str, model: Model) -> None:
 def replace(name: str, data: bytes) -> None:
     """Each of the two writes is atomic, so a power cut leaves the old calibration or the new."""
     from calfit.saving import curve_of, write
-    from calfit.storage import is_whole, read
+    from calfit.storage import PENDING, is_whole, read
 
     try:
         os.stat(str(FOLDER))
@@ -81,4 +81,6 @@ def replace(name: str, data: bytes) -> None:
         old = data
     if is_whole(old) and curve_of(old) != curve_of(data):  # a damaged one is not worth keeping
         write(path(name, True), old)
+    elif old is not data and name + CURRENT not in os.listdir(str(FOLDER)):
+        os.rename(path(name) + PENDING, path(name))  # the only copy, which the write would empty
     write(path(name), data)

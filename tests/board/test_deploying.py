@@ -212,3 +212,9 @@ def test_tare_sets_a_zero_on_the_board_and_keeps_the_previous_calibration(relay)
     assert (Model.load("now.cal").predict(720), Model.load("before.cal").predict(720)) == (10, 720)
     assert calfit("tare", "scale", "--clear", *port).code == 0
     assert "zero of" not in calfit("show", "scale", *port).output
+
+
+def test_tare_refuses_a_reading_far_outside_the_range():
+    Model.from_formula("x", ranges=[(0, 10)]).save("scale.cal")
+    calfit("push", "scale.cal", "--port", "sim")
+    assert "far outside" in calfit("tare", "scale", "--port", "sim").refusal

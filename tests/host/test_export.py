@@ -182,3 +182,16 @@ def test_a_known_curve_is_exported_with_its_trim_zero_and_clamp():
     found, inside = run_in_c(x[:, None], 1, "double")
     assert (found[:, 0].tolist(), inside.all()) == (pytest.approx(expected, abs=1e-9), True)
     assert list(map(runpy.run_path("out.py")["predict"], x)) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_clamp_does_not_turn_an_open_probe_into_a_temperature(calibrated):
+    columns, options = CASES["divider"]
+    calibrated(columns, options + " --clamp=-10,90")
+    calfit("export", "sensor.cal", "-o", "out.h")
+    found, _ = run_in_c(np.array([[0.0], [4095], [5000], [4000]]), 1, "float")
+    np.testing.assert_array_equal(found[:, 0], [np.nan, np.nan, np.nan, -10])
+
+
+def test_rounding_within_an_expression_asks_for_double():
+    Model.from_formula("(x + 1e7) - 1e7", ranges=[(0, 1)]).save("sensor.cal")
+    assert "const double x[1]" in calfit("export", "sensor.cal").output

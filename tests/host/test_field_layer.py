@@ -43,6 +43,7 @@ def test_a_table_with_a_slip_or_too_many_rows_is_refused(write_log):
 def test_a_session_makes_a_table_with_a_clamp():
     session = ("session", "--port", "sim", "--recipe", "table", "--clamp", "10,", "--log", "a.log")
     assert "a table of 3 points" in calfit(*session, typed="0\n100\n500\n").output
+    assert calfit(*session[:3], "--resume", "a.log").code == 0
     assert "clamp of value: from 10" in calfit("show", "sensor", "--port", "sim").output
     assert "PASS, bit for bit" in calfit("verify", "a.log", "--port", "sim").output
 

@@ -4,10 +4,12 @@ import copy
 import math
 import pickle
 from array import array
+from pathlib import Path
 
 import pytest
 
 from calfit import CalibrationError, Fit, Model, named
+from calfit.recipes.thermistor import Thermistor
 from support import targets
 from support.fitting import fed
 
@@ -97,6 +99,7 @@ def test_a_trim_goes_through_its_points_before_the_zero_and_the_clamp(scale):
     [
         ("(raw - 8000) / 420", 50_000, 100),
         ("grams = 0.5*x - 3", 10, 2),
+        ("°C = 2*µV", 3, 6),
         ("y ~ 27.3 * volts**-1.2", 2, 27.3 * 2**-1.2),
         ("ph = 7 - mv / (0.1984 * (t + 273.15))", (59, 25), 7 - 59 / (0.1984 * 298.15)),
     ],
@@ -117,7 +120,7 @@ def test_a_known_curve_takes_an_order_of_inputs_and_ranges():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "5", "x +", "sin(x)", "log(y) = x", "a = b = c", "x) + (1", 7]
+    "text", ["", "5", "x +", "sin(x)", "log(y) = x", "a = b = c", "x)*(x", "2*y = x", 7]
 )
 def test_a_bad_formula_is_refused(text):
     with pytest.raises(CalibrationError):
@@ -139,6 +142,26 @@ def test_invert_undoes_predict_within_the_range_and_beyond(scale):
 )
 def test_a_known_curve_with_no_range_is_inverted(text, y, x):
     assert Model.from_formula(text).invert(y) == pytest.approx(x)
+
+
+def test_a_thermistor_on_a_divider_is_inverted_short_of_its_poles():
+    celsius = [0, 25, 60, 100]
+    raw = [4095 * ohms / (ohms + 1e4) for ohms in (32_650, 10_000, 2488, 679)]
+    model = fed(Thermistor(pullup=10_000), raw, celsius).solve()
+    assert [model.invert(t) for t in celsius] == pytest.approx(raw, abs=1)
+    assert model.predict(model.invert(-20)) == pytest.approx(-20)
+    with pytest.raises(CalibrationError, match="does not reach"):
+        model.invert(-300)
+
+
+@pytest.mark.usefixtures("folder")
+def test_a_calibration_that_a_power_cut_left_pending_is_listed_and_not_emptied(scale, monkeypatch):
+    named.save("scale", scale)
+    Path(named.path("scale")).rename(named.path("scale") + ".new")
+    assert named.names() == ["scale"]
+    monkeypatch.setattr("calfit.saving.write", lambda *_: None)
+    named.save("scale", scale)
+    assert Path(named.path("scale")).read_bytes() == scale.to_bytes()
 
 
 def test_what_has_no_inverse_is_refused(scale):

@@ -3,17 +3,21 @@
 import pytest
 
 from calfit import Fit
+from calfit.recipes.table import Table
 from support import esp32, pico, targets
 from support.fitting import fed
 
 # Between them, these take each path through the parser and the builders.
 TERMS = ("x", "1/(y+273.15) ~ log(x/0.001) + log(x/0.001)^3", "log(y) ~ 1/x + hinge(x,2.5)")
+TERMS += ("x^-1.2 + exp(-x/1e25)*sqrt((x+1)^2)", "table")
 READINGS, REFERENCES = [1, 2, 3, 4, 5], [30, 23, 19, 16, 14]
 LOAD = "from calfit import named\nprint(named.load('sensor').predict(3.5))\n"
 
 
 def calibration(terms):
-    model = fed(Fit(terms=terms), READINGS, REFERENCES).solve()
+    model = fed(Table() if terms == "table" else Fit(terms=terms), READINGS, REFERENCES).solve()
+    if terms != "x":
+        model.tare(2)
     return {"calibrations/sensor.cal": model.to_bytes()}, pytest.approx(model.predict(3.5))
 
 
@@ -22,7 +26,7 @@ def holding(kilobytes):
 
 
 @pytest.mark.usefixtures("pico_image")
-@pytest.mark.parametrize("terms", TERMS)
+@pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[:3]))
 def test_a_calibration_loads_from_eight_imports_deep_on_a_pico(terms):
     files, expected = calibration(terms)
     files |= {f"level{at}.py": f"import level{at + 1}".encode() for at in range(1, 8)}
@@ -31,7 +35,7 @@ def test_a_calibration_loads_from_eight_imports_deep_on_a_pico(terms):
 
 
 @pytest.mark.parametrize("chip", esp32.CHIPS)
-@pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[::2]))
+@pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[:1], *TERMS[2:]))
 def test_a_calibration_loads_with_100_kb_held(chip, terms):
     files, expected = calibration(terms)
     with esp32.Esp32(chip, esp32.installed_library(chip) | files) as board:
@@ -56,7 +60,9 @@ except MemoryError as error:
         assert "load the calibration, or make the fit, before" in board.run(script)
 
 
-@pytest.mark.parametrize(("terms", "more"), [(TERMS[0], []), (TERMS[1], ["functions"])])
+@pytest.mark.parametrize(
+    ("terms", "more"), [(TERMS[0], []), (TERMS[1], ["functions"]), ("table", ["searching"])]
+)
 def test_predicting_loads_only_the_machine_code_that_it_needs(terms, more):
     script = """
 import sys

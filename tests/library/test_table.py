@@ -84,7 +84,7 @@ def test_a_table_that_turns_back_names_its_points():
 
 def test_a_table_with_a_flat_end_is_inverted_at_its_slope():
     model = fed(Table(pool=False), [3, 3.2, 4.2, 4.3], [0, 0, 100, 100]).solve()
-    assert [model.invert(y) for y in (0, 50, 100)] == pytest.approx([3.2, 3.7, 4.2], abs=0.05)
+    assert [model.invert(y) for y in (0, 50, 100)] == pytest.approx([3.2, 3.7, 4.2])
     with pytest.raises(CalibrationError, match="does not reach"):
         model.invert(101)
 
@@ -101,3 +101,29 @@ def test_what_a_table_cannot_do_is_refused():
     ):
         with pytest.raises(CalibrationError, match=message):
             call()
+
+
+def test_references_that_lie_close_together_stay_apart():
+    x, y = [100, 2000, 3000, 3500, 4000], [0, 50, 99, 99.6, 100]
+    assert Table.parameters(fed(Table(), x, y).solve())["points"] == np.c_[x, y].tolist()
+
+
+def test_a_flat_stretch_is_not_pooled_into_one_point():
+    with pytest.raises(CalibrationError, match="do not pool them"):
+        fed(Table(), [2.5, 3, 3.6, 4.1], [0, 0, 20, 100]).solve()
+    assert fed(Table(), [2.5, 3.6, 3, 4.1], [0, 20, 0, 100]).solve().predict(3) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["pico-rp2040", *targets.ESP32])
+def test_a_board_has_room_to_make_the_longest_table(target):
+    script = """
+from calfit.recipes.table import Table
+fit = Table()
+for at in range(256):
+    fit.add(3 * at, at * at)
+model = fit.solve()
+model.save("table.cal")
+print(model.predict(3 * 255 - 1.5))
+"""
+    assert float(targets.run(target, script)) == (254**2 + 255**2) / 2

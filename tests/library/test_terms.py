@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from calfit import CalibrationError, Fit
+from support import targets
 from support.fitting import fed
 
 TERMS = {
@@ -39,6 +40,7 @@ def test_shifting_never_changes_the_model(terms, intercept, ranges):
 def test_terms_are_labelled_with_the_inputs_names():
     fit = Fit(("PT08.S1(CO)", "x1"), terms="0 + x1*PT08.S1(CO)^2 + log(PT08.S1(CO))")
     assert fit.new_model().terms() == ["PT08.S1(CO)^2*x1", "log(PT08.S1(CO))"]
+    assert Fit("2theta", terms="hinge(2theta,2)").new_model().terms()[1] == "hinge(2theta,2)"
     assert Fit(2, degree=2).new_model().terms() == ["1", "x1", "x2", "x1^2", "x1*x2", "x2^2"]
 
 
@@ -143,3 +145,20 @@ def test_only_an_expression_that_format_1_lacks_needs_format_2(terms, version):
 def test_a_long_number_keeps_its_digits(number):
     model = fed(Fit(terms=f"0 + (x*{number})"), [1], [float(number)]).solve()
     assert model.coefficients()[0][0] == pytest.approx(1, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    "target", targets.slow_on(["unix-viper", "pico-rp2040", "c3-viper"], "pico-rp2040")
+)
+def test_a_board_fits_expressions_to_the_same_bits(target):
+    script = """
+from calfit import Fit
+fit = Fit(("a", "b"), terms="a/(b+273.15) + sqrt(a)*b^-1.2 + exp(-a/4.183e1) + log(a/(99-a))^3")
+for at in range(1, 30):
+    fit.add((at * 3, at * 7 % 11 + 1), at * at % 13)
+model = fit.solve()
+model.trim(((3, 1), 2))
+model.tare((9, 2), 1)
+print(model.to_bytes().hex())
+"""
+    assert targets.run(target, script) == targets.run("cpython-plain", script)

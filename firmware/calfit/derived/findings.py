@@ -66,7 +66,7 @@ FINDINGS = {
     "odd": (
         "agreed",
         "",
-        "{0} disagrees with the others, which put its {1} at {2:.3g}: correct that reference, or"
+        "{0} disagrees with the others, which put its {1} at {2:.6g}: correct that reference, or"
         " take the point again",
     ),
     "misfit": (
@@ -99,12 +99,18 @@ FINDINGS = {
         "",
         "the table turns back between {0}: correct the reference that is wrong",
     ),
+    "flat": (
+        "settled",
+        "",
+        "the few readings at {0} lie far apart: take more, or if the table is flat there, do not"
+        " pool them",
+    ),
     "not ntc": (
         "agreed",
         "",
         "these are no NTC thermistor's resistances: its beta would run from {1:.0f} to {2:.0f} K."
         " For an ADC's counts, give the divider's resistor as pullup if the thermistor goes to"
-        " ground, or else as pulldown",
+        " ground, or else as pulldown. For an unusual part, force it",
     ),
     "wild": (
         "explained",

@@ -16,12 +16,14 @@ def known_curve(text: str, inputs: "Any", ranges: "Any") -> Snapshot:
         raise CalibrationError("a formula is one text, such as 'grams = (raw - 8000) / 420'")
     output, _, expression = text.replace("~", "=").rpartition("=")
     output = output.strip() or "y"
-    if output[:2] == "1/" or output[:4] == "log(":
+    if set(output) & set("+-*/^()"):
         raise CalibrationError(
             "only the output's name can stand before '=': solve the formula for it"
         )
     inputs = names(names_in(expression) or "x" if inputs is None else inputs, "x")
     basis = describe(inputs, output, "0+(" + expression + ")", [])
+    if basis.terms != [(len(inputs),)]:
+        raise CalibrationError("the formula's parentheses do not match")
     basis = describe(inputs, output, basis.fields["terms"], basis.options, "formula")
     values = Snapshot(basis)
     record, count = values.record, len(inputs)
@@ -34,5 +36,5 @@ def known_curve(text: str, inputs: "Any", ranges: "Any") -> Snapshot:
     except (TypeError, ValueError):
         raise CalibrationError(f"ranges needs {count} (low, high), each rising")
     values.write(record.samples, 1)
-    values.write(record.coefficients[0], [1] * len(basis.terms))
+    values.write(record.coefficients[0], 1)
     return values

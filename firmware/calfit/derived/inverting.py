@@ -46,12 +46,14 @@ def _reading_at(miss: "Miss", low: float, high: float, bounded: bool) -> float:
     probes = [(x, miss(x)) for x in places]
     if bounded:
         probes = _extended(probes, miss)
-    roots = [x for x, value in probes if value == 0]
-    if bounded and roots:  # on a flat end, as a table has, the reading nearest to the slope
-        return roots[-1] if probes[0][1] == 0 else roots[0]
+    roots: list[float] = []
     for one, other in zip(probes, probes[1:]):
-        root = _root(miss, one, other, bounded)
-        roots += [] if root is None else [root]
+        within = bounded and low <= one[0] and other[0] <= high
+        root = _root(miss, one, other, within)
+        if within and root is not None:
+            return root
+        if root is not None and not (roots and abs(root - roots[-1]) <= abs(root) / 1e5):
+            roots.append(root)
     if len(roots) > 1:
         raise CalibrationError(
             f"the curve gives that value at {roots[0]:.6g} and at {roots[1]:.6g}: give it a range"
@@ -67,8 +69,7 @@ def _extended(
 ) -> "list[tuple[float, float | None]]":
     values = [value for _, value in probes if value is not None]
     rise = values[-1] - values[0] if values else 0
-    slack = abs(rise) / 1000
-    if not rise or any((a - b) * rise > slack * abs(rise) for a, b in zip(values, values[1:])):
+    if not rise or any((a - b) / rise > 1 / 1000 for a, b in zip(values, values[1:])):
         raise CalibrationError("the curve turns back within its range, so it has no inverse")
     width = probes[-1][0] - probes[0][0]
     for side in (1, -1):
@@ -76,7 +77,7 @@ def _extended(
         for reach in _REACHES:
             last, x = probes[-1][1], end + side * reach * width
             value = miss(x)
-            if last is None or (value is not None and (value - last) * rise * side <= 0):
+            if last is None or (value is not None and (value - last) / rise * side <= 0):
                 break
             probes.append((x, value))
         probes.reverse()
@@ -92,19 +93,19 @@ def _root(
     """Between two probes, one of which may lie where the curve has no value. Unless it may have
     `jumps`, a change of sign that grows as it is closed in on is a pole.
     """
-    (near, first), (far, value) = (other, one) if one[1] is None else (one, other)
-    if not first or (value is not None and not first * value < 0):
+    (near, first), (far, value) = (one, other) if one[1] else (other, one)
+    if not first or (value and (value < 0) == (first < 0)):
         return None
-    size, closest = abs(first), first
+    closest = first
     for _ in range(200):
         middle = near + (far - near) / 2
         if middle in (near, far):
             break
         found = miss(middle)
-        if found == 0:
-            return middle
-        if found is not None and (found < 0) == (first < 0):
+        if found and (found < 0) == (first < 0):
             near, closest = middle, found
         else:
             far, value = middle, found
-    return near if value is not None and (jumps or abs(closest) < size / 1000) else None
+    if value == 0:  # on a flat stretch, as a table may have, this is its edge
+        return far
+    return near if value and (jumps or abs(closest) < abs(first) / 1000) else None

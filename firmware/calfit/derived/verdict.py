@@ -280,7 +280,10 @@ def _disagreement(
     span, name, spare = curve.spans[at], curve.outputs[at], curve.samples - curve.size
     if alone and spare > 1:
         miss, _, free, point = culprit
-        return failed("odd", curve, [point], name, point.y[at] + miss * span / (free or 1))
+        places = 2 - int(f"{span:e}".split("e")[1])
+        return failed(
+            "odd", curve, [point], name, round(point.y[at] + miss * span / (free or 1), places)
+        )
     rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
     worst = [row[3] for row in rows[:3]]
     return failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)
@@ -311,6 +314,9 @@ def _in_order(curve: "Curve", points: "list[Point]") -> None:
     """A table goes through any point, so only one that is out of order shows a wrong reference."""
     ordered = sorted(points, key=lambda point: (point.x[0], point.number))
     sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
+    for point in points:
+        if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
+            raise failed("flat", curve, [point])
     for a, b in zip(ordered, ordered[1:]):
         if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
             raise failed("disorder", curve, [a, b])

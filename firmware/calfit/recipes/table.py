@@ -1,16 +1,17 @@
 """Straight lines through the points, held at the ends: a tank's volume, a battery's charge."""
 
 from calfit.derived.double import ZERO, Double, pack
-from calfit.derived.snapshot import Snapshot
 from calfit.errors import CalibrationError
 from calfit.fit import Fit
 from calfit.kernel import ZERO as ZERO_CELL
+from calfit.kernel import zeros
+from calfit.kernel.program import require
 from calfit.model import Model
 from calfit.points import PointFit
 from calfit.programs.layout import BEYOND
 from calfit.programs.predicting import build
 from calfit.programs.steps import Steps
-from calfit.recipes import expect
+from calfit.recipes import count
 from calfit.terms import MOST_KNOTS
 from calfit.terms.parser import from_fields
 
@@ -32,13 +33,17 @@ class _Rows(Steps):
     def take(
         self, do: "Script", state: "State", x: range, y: range, accept: "Callable[[], None]"
     ) -> None:
+        require("search")  # now, before an ESP32's heap grows into the RAM for code
+        do("copy", state.last_step, ZERO_CELL)  # so that only the jitter given counts as such
         with do.below(ZERO_CELL, state.band[0]):  # no pooling: each reference counts as a new one
             do("copy", state.reference, do.number(BEYOND))
         super().take(do, state, x, y, accept)
 
 
 class Table(PointFit):
-    """With `pool=False` each sample is a point, even if its reference is that of the last."""
+    """Any change of the reference beyond `jitter` starts a point. With `pool=False` each sample is
+    one, even if its reference is that of the last.
+    """
 
     recipe = "table"
     steps = _Rows()
@@ -53,10 +58,10 @@ class Table(PointFit):
     ) -> None:
         if options.pop("weighted", False) or set(options) - {"jitter", "ranges"}:
             raise CalibrationError("a table goes through its points, and takes no such option")
-        if not pool:
-            self.settings = {"band": 1, "scaled": 1}
+        if count(inputs) + count(outputs) != 2:
+            raise CalibrationError("the table recipe takes one reading and one reference")
+        self.settings = {"band": not pool, "scaled": 1}
         super().__init__(inputs, outputs, **options)
-        expect(self.fields, (1,), "one reading and one reference")
 
     def solve(self, scale: float = 1, tolerance: float | None = None, force: bool = False) -> Model:
         if tolerance is not None:
@@ -65,20 +70,17 @@ class Table(PointFit):
             raise CalibrationError(TOO_MANY)
         line = self.new_model()  # which gives the verdict its scale, and the table its range
         Fit.solve_into(self, line)
+        self.prepare(line)
+        knots = memoryview(zeros(3 * self.samples))  # before the points break up the heap
         points = self.points()
         verdict = self.judge(line, points)
         if verdict.check and not force:
             raise verdict
-        knots = _knots(points, not self.cells[self.state.band[0]])
-        values = Snapshot(from_fields(dict(self.fields, knots=str(len(knots)))))
-        values.write(values.record.cells[: len(line.view)], line.view)
-        values.write(values.record.origins, 0)
-        rows = []
-        for (x, y), (next_x, next_y) in zip(knots, knots[1:]):
-            rows += [x, y, (next_y - y) / (next_x - x)]
-        values.write(values.record.knots, pack(rows + list(knots[-1]) + [ZERO]))
-        model = Model(build(values.basis), scale)
-        model.adopt(values)
+        knots = knots[: _fill(knots, points, not self.cells[self.state.band[0]])]
+        points.clear()
+        model = Model(build(from_fields(dict(self.fields, knots=str(len(knots) // 3)))), scale)
+        model.view[: len(line.view)], model.view[len(line.view) :] = line.view, knots
+        model.view[0] = 0  # the reading's origin
         model.notes = line.notes
         return model
 
@@ -98,17 +100,26 @@ def _order(value: "Any") -> int:
     return (1 << 63) - bits if bits >> 63 else bits
 
 
-def _knots(points: "list[Point]", pooled: bool) -> list[tuple[Double, Double]]:
-    """By rising reading. Pooled points at one reference, as from a sweep up and down, make one."""
-    merged: list[tuple[Double, Double, int]] = []
-    for point in sorted(points, key=lambda point: (_order(point.x), point.number)):
-        x, y, count = Double(point.x), Double(point.y), point.count
-        if merged and (not merged[-1][0] < x or (pooled and not (y - merged[-1][1]).bits[0])):
-            last_x, last_y, last_count = merged.pop()
-            count += last_count
-            x = last_x + (x - last_x) * point.count / count
-            y = last_y + (y - last_y) * point.count / count
-        merged.append((x, y, count))
-    if len(merged) < 2:
+def _fill(knots: "Any", points: "list[Point]", pooled: bool) -> int:
+    """By rising reading: each, its value, and the slope from there. Points at one reading make one
+    knot, and so do pooled ones near each other at one reference, as from a sweep up and down.
+    Returns how many cells that took.
+    """
+    points.sort(key=lambda point: (_order(point.x), point.number))
+    near = (Double(points[-1].x) - Double(points[0].x)) / 20
+    used = readings = 0
+    x = y = last_x = last_y = ZERO
+    for point in points:
+        run, rise = Double(point.x) - x, Double(point.y) - y
+        if used and (not run > 0 or (pooled and not rise.bits[0] and run < near)):
+            readings += point.count
+            x, y = x + run * point.count / readings, y + rise * point.count / readings
+        else:
+            last_x, last_y = x, y
+            x, y, readings, used = Double(point.x), Double(point.y), point.count, used + 3
+        knots[used - 3 : used - 1] = pack((x, y))
+        if used > 3:
+            knots[used - 4 : used - 3] = ((y - last_y) / (x - last_x)).bits
+    if used < 6:
         raise CalibrationError("a table needs two points with different readings")
-    return [(x, y) for x, y, _ in merged]
+    return used

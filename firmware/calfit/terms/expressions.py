@@ -16,7 +16,6 @@ if False:
 _FUNCTIONS = {"log": 1, "exp": 1, "sqrt": 1, "step": 2, "hinge": 2}  # by their operands
 _RANKS = {"+": 1, "-": 1, "*": 2, "/": 2, "negate": 3, "^": 4}
 _DIGITS = "0123456789"
-_LETTERS = "abcdefghijklmnopqrstuvwxyz_" + _DIGITS
 MAX_TOKENS = 100
 MAX_DEPTH = 10
 _MOST_FUNCTIONS = 36
@@ -33,7 +32,7 @@ def read(text: str, inputs: list[str]) -> "Variable":
         word = _first_word(rest)
         called = word in _FUNCTIONS and rest[len(word) :].lstrip(" \t\r\n").startswith("(")
         name = ""
-        for known in () if called or word[0] in _DIGITS + "." else names:
+        for known in () if called or ratio(word) else names:
             if rest.startswith(known) and len(known) >= max(len(word), len(name)):
                 name = known
         if name:
@@ -60,17 +59,23 @@ def names_in(text: str) -> list[str]:
     found: list[str] = []
     while text and len(found) < MAX_TOKENS:
         word = _first_word(text)
-        if word[0].lower() in _LETTERS[:27] and word not in _FUNCTIONS and word not in found:
+        if _is_letter(word[0]) and word not in _FUNCTIONS and word not in found:
             found.append(word)
         text = text[len(word) :]
     return found
+
+
+def _is_letter(character: str) -> bool:
+    """MicroPython's `isalpha` knows only ASCII, and must agree with the host."""
+    return character > "\x7f" or character == "_" or character.isalpha()
 
 
 def _first_word(text: str) -> str:
     """A name, a number such as 1.5e-3, or else one character."""
     number, end = text[0] in _DIGITS + ".", 0
     while end < len(text) and (
-        (text[end] < "\x7f" and text[end].lower() in _LETTERS)
+        _is_letter(text[end])
+        or text[end] in _DIGITS
         or (number and (text[end] == "." or (text[end] in "+-" and text[end - 1] in "eE")))
     ):
         end += 1

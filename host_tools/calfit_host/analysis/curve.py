@@ -166,8 +166,8 @@ def _variables(basis: Basis, x: Floats) -> Floats:
     def worked_out(variable: tuple[int | str, ...]) -> Floats:
         values = list(x.T)
         for name, operands in steps(variable, x.shape[1]):
-            numbers = (values[at] if isinstance(at, int) else np.float64(at) for at in operands)
-            value = _OPERATIONS[name](*numbers) * np.ones(len(x))
+            numbers = (values[at] if isinstance(at, int) else x.dtype.type(at) for at in operands)
+            value = _OPERATIONS[name](*numbers) * np.ones(len(x), x.dtype)
             values.append(np.where(np.isfinite(value), value, np.nan))
         return np.asarray(values[-1])
 

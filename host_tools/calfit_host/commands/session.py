@@ -89,6 +89,9 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
     source = sensor.Sensor(board, args, args.noise)
     if args.resume:
         path, session = args.resume, session_log.read(read_source(args.resume), allow_empty=True)
+        if session.result and not args.clamp:  # keep the one that it ended with
+            limits = session.result.adjustments()[3 * len(session.result.basis.outputs) :]
+            args.clamp = limits[: len(limits) // 2], limits[len(limits) // 2 :]
         fit = Fit.from_bytes(session.empty_fit)
         same_sensor = len(fit.basis.inputs) == source.axes and fit.recipe != "ellipsoid"
         if session.board_id != board.id or not same_sensor:

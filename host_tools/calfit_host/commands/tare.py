@@ -22,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from calfit_host.analysis.cells import Cells
+
     with connect_to_library(args.port) as board:
         model = calibrations.fetch(board, args.name)
         if args.clear:
@@ -37,6 +39,14 @@ def run(args: argparse.Namespace) -> int:
                 "load, or allow for more noise with --noise"
             )
         x = mean_of(readings)
+        for name, value, (low, high) in zip(
+            model.basis.inputs, x, Cells(model).ranges, strict=True
+        ):
+            if low < high and not 2 * low - high <= value <= 2 * high - low:
+                raise UserError(
+                    f"{name} reads {value:.7g}, far outside the calibrated {low:.7g} to {high:.7g},"
+                    " so the zero is unchanged: check the sensor"
+                )
         model.tare(x, args.to)
         calibrations.store_as_made(board, args.name, model)
     print(f"Tared {args.name}: the reading {listed(x)} now gives {args.to:g}.")

@@ -12,6 +12,7 @@ from calfit.programs.layout import BEYOND
 from calfit.terms.expressions import steps
 from calfit_host.analysis.curve import Curve, is_bounded, is_logarithmic, output_offset, probes
 from calfit_host.arrays import Floats
+from calfit_host.errors import UserError
 
 MARK = "Written by calfit export"
 FLOAT32_ENOUGH = 1e-5  # of the outputs' span
@@ -48,11 +49,17 @@ class _Dialect:
     def plus(self, value: float, factor: str = "") -> str:
         return f" {'-' if value < 0 else '+'} {self.number(abs(value))}{factor}" if value else ""
 
-    def clamped(self, value: str, low: float, high: float) -> str:
-        for function, limit in (("max", low), ("min", high)):
+    def clamped(self, name: str, low: float, high: float) -> str:
+        """NaN stays NaN, which it would not through fmin and fmax."""
+        value = name
+        for sign, limit in (("<", low), (">", high)):
             if abs(limit) < BEYOND:
-                name = f"f{function}{self.suffix}" if self.declaration else function
-                value = f"{name}({value}, {self.number(limit)})"
+                beyond, held = f"{name} {sign} {self.number(limit)}", self.number(limit)
+                value = (
+                    f"{beyond} ? {held} : {value}"
+                    if self.declaration
+                    else f"{held} if {beyond} else {value}"
+                )
         return value
 
     def minus_origin(self, origin: float) -> str:
@@ -123,6 +130,8 @@ def float32_error(curve: Curve, ranges: Ranges) -> float:
     counted = [low.is_integer() and high.is_integer() and high - low > 255 for low, high in ranges]
     x = np.where(counted, np.rint(probes(ranges)), probes(ranges))  # float32 holds 24-bit counts
     x = x[np.isfinite(curve.predict(x)).all(axis=1)]
+    if not len(x):
+        raise UserError("the calibration has no value anywhere in its range")
     exact, slopes = curve.predict(x), np.abs(curve.coefficients[1:])
     largest = max(np.abs(x).max(), np.abs(exact).max())
     if largest > _FLOAT32_REACH or np.abs(exact).max() < 1 / _FLOAT32_REACH:
@@ -130,7 +139,7 @@ def float32_error(curve: Curve, ranges: Ranges) -> float:
     sizes = (np.abs(curve.terms(x) + curve.term_origins) + np.abs(curve.term_origins)) @ slopes
     rounding = 2.0**-23 * (sizes + np.abs(curve.output_origins + curve.coefficients[0]))
     with np.errstate(all="ignore"):
-        rounded = curve.predict_targets(x.astype(np.float32).astype(float))
+        rounded = curve.predict_targets(x.astype(np.float32))
         errors = np.abs(curve.outputs(rounded + rounding) - exact)
         shares = errors.max(axis=0) / np.ptp(exact, axis=0)
     return float(np.nan_to_num(shares, nan=np.inf).max())
@@ -173,12 +182,16 @@ def _body(
         share = f"({inputs[0]} - xs[low]) / (xs[high] - xs[low])"
         parts = {"xs": xs, "ys": ys, "x": inputs[0], "last": len(curve.knots) - 1}
         statements = [line.format(real=dialect.declaration, **parts) for line in table]
-        statements.append(f"{dialect.declaration}share = {dialect.clamped(share, 0, 1)}")
+        statements.append(f"{dialect.declaration}way = {share}")
+        statements.append(f"{dialect.declaration}share = {dialect.clamped('way', 0, 1)}")
         outputs = ["(ys[low] + share * (ys[high] - ys[low]))"]
     for at, (gain, offset, zero, low, high) in enumerate(curve.adjustments.T):
         if gain != 1:
             outputs[at] = f"({outputs[at]}) * {dialect.number(gain)}"
-        outputs[at] = dialect.clamped(outputs[at] + dialect.plus(offset - zero), low, high)
+        outputs[at] += dialect.plus(offset - zero)
+        if (clamped := dialect.clamped(f"net{at}", low, high)) != f"net{at}":
+            statements.append(f"{dialect.declaration}net{at} = {outputs[at]}")
+            outputs[at] = clamped
     return statements, outputs
 
 
@@ -191,6 +204,8 @@ def _variables(curve: Curve, ranges: Ranges, inputs: list[str], dialect: _Dialec
             statements = [*_expression(curve.basis.variables[at], inputs, dialect, f"v{at}_")]
             yield from statements
             value = f"v{at}_{len(statements) - 1}"
+            if dialect.declaration:  # an infinity, as at an ADC's rail, must not end as a number
+                value = f"(isfinite({value}) ? {value} : ({dialect.declaration.strip()})NAN)"
         value += dialect.minus_origin(curve.origins[at])
         if scales[at] != 1:
             value = f"({value}) / {dialect.number(scales[at])}"
