@@ -175,22 +175,25 @@ class Model:
         return data
 
     def to_bytes(self) -> bytes:
-        if not self._cells[self._samples]:
-            raise CalibrationError("the model is unsolved, so there is nothing to save")
-        return self.__reduce__()[1][0]
+        return b"".join(self._packed(True))
 
     def save(self, path: str) -> None:
         from calfit.saving import write
 
-        write(path, self.to_bytes())
+        write(path, *self._packed(True))
 
-    def __reduce__(self) -> "tuple[Any, tuple[bytes, float]]":
-        from calfit.saving import joined, pack
+    def _packed(self, solved: bool = False) -> list[bytes]:
+        from calfit.saving import pack
 
+        if solved and not self._cells[self._samples]:
+            raise CalibrationError("the model is unsolved, so there is nothing to save")
         fields, adjusted = self.fields, bytes(self.adjustments())
         if adjusted != bytes(self._neutral):
             fields = dict(fields, adjustments=adjusted.hex())
-        return Model.load, (joined(pack("Model", fields, self.notes, self._read())), self.scale)
+        return pack("Model", fields, self.notes, self._read())
+
+    def __reduce__(self) -> "tuple[Any, tuple[bytes, float]]":
+        return Model.load, (b"".join(self._packed()), self.scale)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.__reduce__()[1] == other.__reduce__()[1]

@@ -26,9 +26,8 @@ def pack(kind: str, fields: dict[str, str], notes: dict[str, str], values: "Any"
     if len(text) >> 16:
         raise CalibrationError("names and notes may take 64 KB in all")
     head = MAGIC + bytes((version, kind.encode()[0])) + len(text).to_bytes(2, "little") + text
-    values = memoryview(values)
     while kind == "Fit" and version > 1 and not any(bytes(values[-1:])):  # its table, if empty
-        values = values[:-1]
+        values = memoryview(values)[:-1]
     return [head, values, crc32(values, crc32(head)).to_bytes(4, "little")]
 
 

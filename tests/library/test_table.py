@@ -123,6 +123,7 @@ fit = Table()
 for at in range(256):
     fit.add(3 * at, at * at)
 model = fit.solve()
+del fit
 model.save("table.cal")
 print(model.predict(3 * 255 - 1.5))
 """

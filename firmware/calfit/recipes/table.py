@@ -4,7 +4,6 @@ from calfit.derived.double import ZERO, Double, pack
 from calfit.errors import CalibrationError
 from calfit.fit import Fit
 from calfit.kernel import ZERO as ZERO_CELL
-from calfit.kernel import zeros
 from calfit.kernel.program import require
 from calfit.model import Model
 from calfit.points import PointFit
@@ -70,19 +69,24 @@ class Table(PointFit):
             raise CalibrationError(TOO_MANY)
         line = self.new_model()  # which gives the verdict its scale, and the table its range
         Fit.solve_into(self, line)
-        self.prepare(line)
-        knots = memoryview(zeros(3 * self.samples))  # before the points break up the heap
-        points = self.points()
+        model = self._table_of(self.samples, scale)  # before the points break up the heap
+        points, start = self.points(), len(line.view)
         verdict = self.judge(line, points)
         if verdict.check and not force:
             raise verdict
-        knots = knots[: _fill(knots, points, not self.cells[self.state.band[0]])]
+        knots = model.view[start:]
+        used = _fill(knots, points, not self.cells[self.state.band[0]])
         points.clear()
-        model = Model(build(from_fields(dict(self.fields, knots=str(len(knots) // 3)))), scale)
-        model.view[: len(line.view)], model.view[len(line.view) :] = line.view, knots
+        if used < len(knots):
+            model = self._table_of(used // 3, scale)
+            model.view[start:] = knots[:used]
+        model.view[:start] = line.view
         model.view[0] = 0  # the reading's origin
         model.notes = line.notes
         return model
+
+    def _table_of(self, knots: int, scale: float) -> Model:
+        return Model(build(from_fields(dict(self.fields, knots=str(knots)))), scale)
 
     def solve_into(self, model: Model) -> None:
         raise CalibrationError("a table's size depends on its points: use solve()")
