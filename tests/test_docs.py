@@ -26,6 +26,8 @@ EXAMPLES = {
     "docs/recipes.md": [
         ("load_cell", "LoadCell.parameters(model)['counts_per_unit']", 420),
         ("load_cell", "model.predict((8000 + 30 * 25 + 420 * 300, 25))", 300),
+        ("platform", "model.predict([8000 + 900 * gain for gain in CORNER_GAINS])", 4 * 900),
+        ("hive", "model.predict((50_000 + 260 * 8 + 21 * 35_000, 8))", 35_000),
         (None, "model.predict(40_500)", 2),
         (None, "model.predict(30_500)", 1.5),
         (None, "model.predict(5.327)", 40),

@@ -38,7 +38,7 @@ class PointFit(Fit):
         if not 0 <= jitter < 1e18:
             raise CalibrationError("the jitter must be a number from 0")
         if pool:
-            self.features = ("points",)
+            self.features += ("points",)
             self.settings = dict(self.settings, jitter=jitter)
         super().__init__(inputs, outputs, degree, **options)
 

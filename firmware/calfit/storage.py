@@ -12,7 +12,8 @@ MAGIC = b"CALFIT"
 PENDING = ".new"  # added to a file's name until it is complete
 
 MALFORMED = "the calfit file is malformed: its checksum is right, but calfit did not write it"
-_OPTIONS = "ranged weighted forgetting ridge prior points screened"  # format 1 has the first five
+# Format 1 has the first five.
+_OPTIONS = "ranged weighted forgetting ridge prior cells thermometer points screened"
 _NEWER = "the file needs a newer calfit"
 
 

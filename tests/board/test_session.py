@@ -138,6 +138,16 @@ def test_a_recipe_compensates_a_scale_for_temperature_and_can_be_resumed(relay):
     assert model.predict(steps[4][0]) == pytest.approx(100)
 
 
+def test_two_cells_under_a_platform_are_calibrated_and_stay_two_when_resumed(relay):
+    loads = [(0, 0), (80, 20), (20, 80), (100, 100)]
+    steps = [((500 + 21 * a, 19 * b - 300), a + b) for a, b in loads]
+    start = ("--sensor", "driver:read", "--recipe", "load-cell", "--cells", 2, "--log", "a.log")
+    assert session(*start, port=relay.port, typed=Operator(relay, steps[:2])).code == 1
+    resume = ("--sensor", "driver:read", "--resume", "a.log", "--degree", 1)
+    assert "Saved" in session(*resume, port=relay.port, typed=Operator(relay, steps[2:])).output
+    assert stored(port=relay.port).predict((500 + 21 * 10, 19 * 60 - 300)) == pytest.approx(70)
+
+
 def test_an_adc_recipe_knows_that_a_pin_gives_16_bits():
     options = ("--adc", 26, "--recipe", "adc", "--degree", 1)
     assert "Saved" in session(*options, typed="0\n500\n1000\n").output

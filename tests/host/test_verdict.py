@@ -84,7 +84,7 @@ def test_a_span_is_not_compensated_from_one_weight_when_warm(write_log, noise):
     assert "two weights at each of two temperatures" in refused(
         log, *columns, "--recipe", "load-cell"
     )
-    as_advised = saved(log, *columns)
+    as_advised = saved(log, *columns, "--recipe", "load-cell", "--zero-only")
     assert as_advised.predict((counts(700) + 30 * 35, 35)) == pytest.approx(700, abs=1)
 
 

@@ -5,10 +5,6 @@ if False:
 
     from calfit.derived.gauge import Curve, Point
 
-ZERO_ALONE = (
-    ". Span against temperature needs two weights at each of two temperatures; to compensate the"
-    " zero alone, leave out the recipe, which fits both inputs as straight lines"
-)
 _UNDETERMINED = "the points do not determine the fit near {1}: add points there"
 
 # For each finding: the check that it fails, its remedy, and its text, in which {0} names points.
@@ -44,12 +40,24 @@ FINDINGS = {
         " with ten readings or more",
     ),
     "gap": ("determined", "degree", _UNDETERMINED + ", or lower the degree"),
-    "climate": ("determined", "", _UNDETERMINED + ZERO_ALONE),
+    "climate": ("determined", "", _UNDETERMINED + "{2}"),
+    "a cell": (
+        "explained",
+        "",
+        "'{1}' was taken for a temperature, but it carries weight as a cell does: if it is one,"
+        " give --cells {2} (cells={2}), and if it is a temperature, --cells {3}",
+    ),
+    "no cell": (
+        "explained",
+        "",
+        "'{1}' was taken for a cell, but it carries little of the weight: load its corner, or if it"
+        " is a temperature, give --cells {3} (cells={3})",
+    ),
     "corner": (
         "determined",
         "",
         _UNDETERMINED + ", or use fewer terms. Each input must vary on its own, as when each corner"
-        " of a platform is loaded, and a curve needs more references than its degree",
+        " of a platform is loaded, and a curve needs more references than its degree{2}",
     ),
     "tolerance": (
         "agreed",
@@ -106,6 +114,19 @@ FINDINGS = {
         " chosen",
     ),
 }
+
+
+def load_cell_advice(fields: dict[str, str]) -> str:
+    """Sentences for a load cell whose points do not determine it. Empty for any other fit."""
+    if fields["recipe"] != "load-cell":
+        return ""
+    guessed = not {"cells", "thermometer"} & set(fields["options"].split())
+    span = (
+        ". Span against temperature needs two weights at each of two temperatures; to compensate"
+        " the zero alone, give --zero-only (zero_only=True)"
+    )
+    pair = ". If the inputs are two cells, give --cells 2 (cells=2)"
+    return span * ("*" in fields["terms"]) + pair * (guessed and fields["inputs"].count("\t") == 1)
 
 
 def named(curve: "Curve", points: "Sequence[Point]") -> str:

@@ -119,6 +119,15 @@ class Curve:
             return [sum(value * value for value in outputs) ** 0.5 - self.high[-1]]
         return [found - wanted for found, wanted in zip(outputs, point.y)]
 
+    def stretch(self, point: Point) -> float:
+        """In proportion to its miss over that of the logarithm or reciprocal that was fitted."""
+        left, tilde, _ = self.fields["terms"].partition(" ~ ")
+        if not tilde:
+            return 1
+        start = point.y[0] + (float(left[4:-1]) if left[:3] == "1/(" else 0)
+        product = abs(start / self.spans[0] * (start + self.misses(point)[0]) / self.spans[0])
+        return float(product**0.5 if left == "log(y)" else product) or 1
+
     def effects(self, point: Point, change: "Callable[[int], float]") -> list[list[float]]:
         """For each output, how far a `change(lane)` of each input moves it there."""
         here = self.at(point.x)[0]

@@ -33,7 +33,7 @@ def rejection(status: int) -> str:
 
 
 def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
-    from calfit.derived.findings import ZERO_ALONE
+    from calfit.derived.findings import load_cell_advice
 
     basis = state.basis
     reason, index = refusal.status & -64, refusal.status & 63
@@ -43,17 +43,14 @@ def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
         return (
             f"the points do not determine the term '{terms[index]}': vary each input on its own,"
             " as by loading each corner of a platform, or use fewer terms"
-            + ZERO_ALONE
-            * (basis.recipe == "load-cell")
+            + load_cell_advice(basis.fields)
         )
     if pooled and reason == refusals.TOO_FEW_SAMPLES and refusal.samples:
         return (
             f"too few distinct reference values: {refusal.samples}, where"
             f" {', '.join(terms)} need {len(terms)}. The"
             " readings at one reference make one point, even if its meter jitters: add other"
-            " references, or use fewer terms"
-            + ZERO_ALONE
-            * (basis.recipe == "load-cell" and len(basis.inputs) > 1)
+            " references, or use fewer terms" + load_cell_advice(basis.fields)
         )
     if reason == refusals.DEPENDENT:
         return (

@@ -114,6 +114,12 @@ def _check(
     if tolerance is None and not (scattered or in_the_field):
         _agreed(curve, points)
     _monotonic(curve, points)
+    inputs = len(curve.inputs)
+    if curve.fields["recipe"] == "load-cell" and inputs > 1:
+        from calfit.derived.weighing import mistaken
+
+        if finding := mistaken(curve):
+            raise _failed(finding, curve, (), curve.inputs[-1], inputs, inputs - 1)
 
 
 def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> None:
@@ -220,14 +226,17 @@ def _determined(curve: "Curve") -> None:
     if curve.at(low, where)[1] * weight <= 100:
         return
     place = ", ".join(f"{name} = {a + b:.4g}" for name, a, b in zip(curve.inputs, low, where))
-    compensated = curve.fields["recipe"] == "load-cell"
-    raise _failed(
-        "gap" if len(low) == 1 else "climate" if compensated else "corner", curve, (), place
-    )
+    from calfit.derived.findings import load_cell_advice
+
+    advice = load_cell_advice(curve.fields)
+    finding = "gap" if len(low) == 1 else "climate" if advice and len(low) == 2 else "corner"
+    raise _failed(finding, curve, (), place, advice)
 
 
 def _agreed(curve: "Curve", points: "list[Point]") -> None:
-    """With h as a point's leverage, leaving it out would miss it by its miss / (1 - h)."""
+    """With h as a point's leverage, leaving it out would miss it by its miss / (1 - h). That holds
+    for the output as it was fitted, so `squares` and `blame` are in those units.
+    """
     spare = curve.samples - curve.size
     for at, span in enumerate(curve.spans):
         rows, failed, squares = [], False, 0.0
@@ -235,12 +244,14 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
             miss, weight = curve.misses(point)[at] / span, point.weight
             free = max(1 - curve.at(point.x)[1] * weight, 0) * ("ridge" not in curve.options)
             rows.append((miss, curve.noise(point, point.error)[at] / span, free, point))
-            squares += miss * miss * weight
+            squares += (miss / curve.stretch(point)) ** 2 * weight
         noise = sorted(row[1] for row in rows)[len(rows) // 2]
         complete = len(points) == curve.samples
         blame, culprit = 0.0, rows[0]
         for row in rows:
             miss, error, free, point = row
+            stretch = curve.stretch(point)
+            share = (miss / stretch) ** 2 / (free or 1)
             beyond = abs(miss) - 4 * max(error, noise)
             failed = failed or beyond > (1 / 50 if point.count >= RUN else 1 / 20)
             if free > 1 / 4096:
@@ -250,13 +261,13 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
                 # One point that the others, agreeing closely among themselves, put far away.
                 scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
                 if complete and spare > 1 and beyond > free * (1 / 50 + scatter):
-                    others = max(squares / point.weight - miss * miss / free, 0) / (spare - 1)
+                    others = max(squares / point.weight - share, 0) * stretch**2 / (spare - 1)
                     failed = failed or beyond > 15 * ((others + 1e-7) * free) ** 0.5
-            if miss * miss / (free or 1) > blame:
-                blame, culprit = miss * miss / (free or 1), row
+            if share > blame:
+                blame, culprit = share, row
         if failed:
             rest = [row[3].y[at] for row in rows if row is not culprit] or [0]
-            closely = (max(rest) - min(rest)) / span / 100 + 2 * noise
+            closely = ((max(rest) - min(rest)) / span / 100 + 2 * noise) / curve.stretch(culprit[3])
             alone = blame > 0.98 * squares and squares - blame < spare * closely * closely
             raise _disagreement(curve, at, rows, culprit, complete and alone)
 

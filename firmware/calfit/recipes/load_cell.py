@@ -1,4 +1,4 @@
-"""Weight from a bridge's counts, and if wanted from its temperature too."""
+"""Weight from the counts of one bridge or several, and if wanted from their temperature too."""
 
 from calfit.errors import CalibrationError
 from calfit.points import PointFit
@@ -20,14 +20,18 @@ _ONE_TEMPERATURE = RECIPE
 
 class _Climates(Steps):
     def check(self, do: "Script", state: "State", frozen: "Record") -> None:
-        if len(frozen.scatter) > 1 and not frozen.spreads:
-            do("subtract", do.flag, frozen.high[1], frozen.low[1])
-            do.require(do.flag, state.band[1], _ONE_TEMPERATURE)
+        if len(frozen.scatter) > 1 and not frozen.spreads:  # a cell's band is 0, so it passes
+            do("subtract", do.flag, frozen.high[-2], frozen.low[-2])
+            do.require(do.flag, state.band[-1], _ONE_TEMPERATURE)
 
 
 class LoadCell(PointFit):
-    """A second input is the temperature, which compensates both zero and span. Readings within
-    `band` of one temperature make one point.
+    """The inputs are the counts of up to eight `cells` under one platform, and then perhaps their
+    temperature. That compensates zero and span, or the `zero_only`. Readings within `band` of one
+    temperature make one point.
+
+    Unless `cells` says otherwise, the second of two inputs is a temperature, and so is the last
+    with `zero_only`.
     """
 
     recipe = "load-cell"
@@ -39,6 +43,8 @@ class LoadCell(PointFit):
         outputs: "Any" = "weight",
         degree: int = 1,
         *,
+        cells: int | None = None,
+        zero_only: bool = False,
         band: float = BAND,
         **options: "Any",
     ) -> None:
@@ -46,27 +52,27 @@ class LoadCell(PointFit):
             raise CalibrationError("the load-cell recipe takes a degree from 1 to 4")
         if not 0 < band < 1e18:
             raise CalibrationError("the band must be a number of degrees above 0")
-        compensated = count(inputs) == 2
-        terms = powers(degree) + "+x2+x1*x2" * compensated
-        if compensated and options.get("pool", True):
-            self.settings = {"band": (1 << 63, band)}  # counts end no point
+        size, terms = count(inputs), powers(degree)
+        if size != 1 or cells is not None or zero_only:  # a lone cell needs none of that code
+            from calfit.derived.weighing import arrange
+
+            terms, self.features, bands = arrange(size, terms, cells, zero_only, band)
+            if options.get("pool", True):
+                self.settings = {"band": bands}
         super().__init__(inputs, outputs, terms=terms, **options)
-        expect(self.fields, (1, 2), "counts, or counts and temperature, and gives one weight")
+        expect(self.fields, (size,), "counts and gives one weight")
 
     @staticmethod
-    def parameters(model: "Model") -> "dict[str, Any]":
-        """At a temperature of 0, for a straight line."""
-        terms = [()] * model.basis.intercept + model.basis.terms
-        if (0, 0) in terms:
-            return {}
-        by_term = dict(zip(terms, model.coefficients()[0]))
-        slope = by_term[0,]
-        return {"counts_per_unit": 1 / slope, "zero_counts": -by_term.get((), 0) / slope}
+    def parameters(model: "Model", temperature: float | None = None) -> "dict[str, Any]":
+        """For a straight line, at this temperature or else in the middle of those calibrated."""
+        from calfit.derived.weighing import parameters
+
+        return parameters(model, temperature)
 
     def explain(self, refusal: Refusal) -> str:
         if refusal.status == _ONE_TEMPERATURE:
             return (
-                f"'{self.basis.inputs[1]}' varied by less than the band of one point: repeat the"
+                f"'{self.basis.inputs[-1]}' varied by less than the band of one point: repeat the"
                 " weights at another temperature, or leave it out"
             )
         return super().explain(refusal)

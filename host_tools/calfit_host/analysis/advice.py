@@ -36,11 +36,13 @@ def advised(
             advice = "--robust leaves them out"
     elif verdict.remedy == "degree" and len(samples) <= _MOST_ROWS:
         if not settings.auto and (tried := passes(auto=True, degree=None)):
-            degree = max(map(len, tried.model.basis.terms))
-            advice = f"--degree {degree}, which --auto finds, passes"
+            option = f"--degree {max(map(len, tried.model.basis.terms))}"
+            if tried.choice and tried.choice.chosen.transformed:
+                option = f"--terms '{tried.choice.chosen.label}'"
+            advice = f"{option}, which --auto finds, passes"
         elif (terms := _table(calibration.points)) and not settings.recipe:
             advice = (
-                "No degree that --auto tries passes. If every point is right, a table of straight "
+                "No curve that --auto tries passes. If every point is right, a table of straight "
                 f"lines goes through them: --terms '{terms}'"
             )
     return replace(calibration, verdict=replace(verdict, advice=advice))

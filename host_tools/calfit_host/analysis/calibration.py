@@ -43,8 +43,15 @@ class Calibration:
         return self.fed.points
 
 
-def calibrate(samples: Samples, settings: Settings, tolerance: float | None = None) -> Calibration:
-    """The calibration comes back whatever its verdict."""
+def calibrate(
+    samples: Samples,
+    settings: Settings,
+    tolerance: float | None = None,
+    first_release: bool = False,
+) -> Calibration:
+    """The calibration comes back whatever its verdict. With `first_release`, --auto chooses as it
+    did in 0.1.0, so that a calibration of that time can be verified.
+    """
     simplest = replace(settings, degree=None) if settings.auto else settings
     rows, jitter = prepared(simplest, samples)
     choosing = settings.auto or settings.lasso or settings.pcr is True
@@ -57,17 +64,17 @@ def calibrate(samples: Samples, settings: Settings, tolerance: float | None = No
             # Pooling has dealt with the spikes, however few the points are.
             size = len(curve_for(simplest, points).basis.labels())
             if jitter is None or len(points) >= size + SPARE_ROWS:
-                wild = _screen(points, settings)
+                wild = _screen(points, settings, first_release)
             outliers = points.take(wild)
             rows = fed.rows.without(fed.rows_of(wild), "as outliers")
         if choosing:
-            choice = _choice(settings, points.take(~wild), jitter is not None)
+            choice = _choice(settings, points.take(~wild), rows, jitter is not None, first_release)
 
     def solved(chosen: Settings) -> Calibration:
         return _solve(empty_fit(chosen, rows, jitter), rows, chosen, tolerance)
 
     calibration = solved(choice.chosen.settings if choice else replace(simplest, auto=False))
-    if choice and settings.auto:
+    if choice and settings.auto and not first_release:
         calibration, choice = _reconsidered(calibration, choice, solved)
     if not settings.prior:  # so that `calfit verify` can do the same again
         noted = settings.given() | ({"tolerance": tolerance} if choice and tolerance else {})
@@ -78,19 +85,30 @@ def calibrate(samples: Samples, settings: Settings, tolerance: float | None = No
 def _reconsidered(
     calibration: Calibration, choice: Choice, solved: Callable[[Settings], Calibration]
 ) -> tuple[Calibration, Choice | None]:
-    """The verdict overrules --auto: another degree may pass where the chosen one fails, and a lower
-    one may show up a wrong reference that the chosen one bends to.
+    """The verdict overrules --auto: another curve may pass where the chosen one fails, and a
+    simpler one may show up a wrong reference that the chosen one bends to.
     """
-    verdict, degree = calibration.verdict, choice.chosen.settings.degree or 1
-    for candidate in choice.candidates:
-        if candidate.settings.ridge or candidate is choice.chosen:
-            continue
-        lower = (candidate.settings.degree or 1) < degree
-        with suppress(CalibrationError):
-            if verdict.remedy == "degree":
-                if not (other := solved(candidate.settings)).verdict.check:
-                    return other, replace(choice, passed=candidate)
-            elif lower and not verdict.check and calibration.fed.cells is not None:
+    verdict, chosen = calibration.verdict, choice.chosen
+    plain = [c for c in choice.candidates if not (c.transformed or c.settings.ridge)]
+    # Of the many transforms only the best may stand in, or one would pass by chance.
+    others = plain + ([choice.rival] if choice.rival else [])
+    if verdict.remedy == "degree":
+        for candidate in sorted(others, key=lambda candidate: candidate.turns):
+            with suppress(CalibrationError):
+                if (
+                    candidate is not chosen
+                    and not (other := solved(candidate.settings)).verdict.check
+                ):
+                    calibration, choice, chosen = (
+                        other,
+                        replace(choice, passed=candidate),
+                        candidate,
+                    )
+                    break
+    few = len(calibration.points) <= library.TYPED or calibration.fed.cells is not None
+    if few and not calibration.verdict.check:
+        for candidate in (c for c in plain if c.terms < chosen.terms + chosen.transformed):
+            with suppress(CalibrationError):
                 other = solved(candidate.settings)
                 if other.verdict.check == "agreed" and not other.verdict.remedy:
                     return other, None
@@ -110,13 +128,16 @@ def replay(fit: PointFit, rows: Samples, tolerance: float | None = None) -> Cali
     return _solve(fit, rows, Settings(), tolerance)
 
 
-def _choice(settings: Settings, points: Samples, pooled: bool) -> Choice | None:
+def _choice(
+    settings: Settings, points: Samples, rows: Samples, pooled: bool, first_release: bool
+) -> Choice | None:
     """Points have no noise left for ridge to smooth, and two of them can only give a line."""
     if not (pooled and settings.auto):
-        return choose(settings, points)
+        return choose(settings, points, rows, first_release)
     with suppress(UserError):
-        choice = choose(settings, points)
-        if plain := [c for c in choice.candidates if not c.settings.ridge]:
+        choice = choose(settings, points, rows)
+        plain = [c for c in choice.candidates if not c.settings.ridge]
+        if not all(c.transformed for c in plain):
             return replace(choice, candidates=plain)
     return None
 
@@ -161,19 +182,27 @@ def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
     return model, Verdict()
 
 
-def _screen(points: Samples, settings: Settings) -> Mask:
+def _screen(points: Samples, settings: Settings, first_release: bool) -> Mask:
     """Outliers hide the degree, and too low a degree makes outliers. So under --auto a supple
     curve screens first, and then each choice screens for the next until the two agree.
+    Transforms join in only then, since a logarithm can bend to a wild reading.
     """
     if not settings.auto:
         return find_outliers(curve_for(settings, points), points)
     terms = 1 + _SCREENING_DEGREE * len(points.inputs) ** 2
     supple = settings.terms is None and len(points.inputs) < 4 and len(points) >= 4 * terms
-    degree, tried = _SCREENING_DEGREE if supple else None, []
-    while degree not in tried:
-        tried.append(degree)
-        wild = find_outliers(curve_for(replace(settings, degree=degree), points), points)
-        degree = choose(settings, points.take(~wild)).chosen.settings.degree
+    screening = replace(settings, auto=False, degree=_SCREENING_DEGREE if supple else None)
+    screened: dict[Settings, Mask] = {}
+    for polynomials in (True, first_release):
+        tried = []
+        while screening not in tried:
+            tried.append(screening)
+            if screening not in screened:
+                screened[screening] = find_outliers(curve_for(screening, points), points)
+            wild = screened[screening]
+            chosen = choose(settings, points.take(~wild), points, polynomials).chosen
+            screening = replace(chosen.settings, ridge=None)
+        screening = tried[-1]
     return wild
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from calfit import Fit, Model
 from calfit.derived.gauge import Curve, Point
 from calfit.derived.units import conversion
+from calfit.derived.weighing import cells_of
 from calfit.kernel.program import Memory
 from calfit.programs import gauging
 from calfit.programs.ellipsoid import END
@@ -77,7 +78,10 @@ class FitOptions:
         if "adc" in fit.recipe:
             self.of_recipe["bits"] = memory.count(state.full_scale).bit_length()
         elif fit.recipe == "load-cell" and fit.table and len(state.band) > 1:
-            self.of_recipe["band"] = memory.cells[state.band[1]]
+            if {"cells", "thermometer"} & set(fit.basis.options):
+                self.of_recipe["cells"] = cells_of(fit.fields)
+            if band := memory.cells[state.band[-1]]:
+                self.of_recipe |= {"band": band, "zero_only": "*" not in fit.fields["terms"]}
         self.prior = np.array([_read(memory, cells) for cells in state.record.coefficients])
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calfit import CalibrationError, PointFit
+from calfit.derived.weighing import cells_of
 from calfit.recipes.load_cell import BAND
 from calfit_host.analysis import stepping
 from calfit_host.analysis.cells import PointFollower, SphereFollower
@@ -65,7 +66,8 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
             "negative number; check the columns and the terms"
         )
     samples = samples.without(~defined, "where a term has no value, as log(0) has none")
-    load_cell = settings.recipe == "load-cell"
+    # A platform's readings move under one reference, so its log is pooled as any other is.
+    load_cell = settings.recipe == "load-cell" and cells_of(basis.fields) == 1
     if load_cell or (samples.guessed and not settings.no_pool):
         stepping.require_readings_first(samples)
     if load_cell:

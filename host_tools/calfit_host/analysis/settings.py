@@ -11,7 +11,7 @@ _METHODS = ("auto", "lasso", "pcr", "min_norm")
 _FIELD_USE = ("no_pool", "no_intercept", "forget", "ridge", "prior")
 _ALLOWED: dict[str | None, tuple[str, ...]] = {
     None: ("degree", "terms", "robust", *_METHODS, *_FIELD_USE),
-    "load-cell": ("degree", "band", "auto", "robust", *_FIELD_USE),
+    "load-cell": ("degree", "cells", "zero_only", "band", "auto", "robust", *_FIELD_USE),
     "adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
     "rp2040-adc": ("degree", "bits", "auto", "robust", *_FIELD_USE),
     "thermistor": ("unit", "beta", "robust", *_FIELD_USE),
@@ -47,6 +47,8 @@ class Settings:
     min_norm: bool = False
     robust: bool = False
     no_pool: bool = False
+    cells: int | None = None
+    zero_only: bool = False
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():

@@ -148,5 +148,6 @@ def require_counts_first(samples: Samples) -> None:
     if second > 0.7 and first < second / 2:
         raise UserError(
             f"{samples.source}: {samples.inputs[1]} follows the weight and {samples.inputs[0]} "
-            f"does not; give the counts first, with -x {','.join(samples.inputs[::-1])}"
+            f"does not; give the counts first, with -x {','.join(samples.inputs[::-1])}, "
+            "or if both are cells, --cells 2"
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.derived.verdict import over_tolerance
+from calfit.derived.weighing import cells_of
 from calfit_host.analysis.calibration import calibrate
 from calfit_host.analysis.cells import Cells, gauged, share_origins
 from calfit_host.analysis.comparison import difference, difference_in_numbers
@@ -41,7 +42,9 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
     """As `calfit fit --tolerance` judges: a stepped log is pooled, and its points are compared."""
     fed = Fed(samples, samples)
     if not is_sphere(model):
-        settings = Settings(recipe="load-cell" if model.basis.recipe == "load-cell" else None)
+        settings = Settings()
+        if model.basis.recipe == "load-cell":
+            settings = Settings(recipe="load-cell", cells=cells_of(model.fields))
         rows, jitter = prepared(settings, replace(samples, guessed=False))
         if jitter is not None:
             fed = feed(empty_fit(settings, rows, jitter), rows)
@@ -83,13 +86,14 @@ def _refit(model: Model, samples: Samples) -> Model:
         renamed = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
         noted = json.loads(model.notes["settings"])
         tolerance = noted.pop("tolerance", None)
-        if is_sphere(model) and "verdict" not in model.notes:
+        first_release = "verdict" not in model.notes
+        if is_sphere(model) and first_release:
             raise UserError("calfit 0.1.0 screened an ellipsoid in another way: use --tolerance T")
         if "points" not in basis.options and not is_sphere(model):
-            if basis.recipe == "load-cell" and "no_pool" not in noted:
+            if basis.recipe == "load-cell" and first_release:
                 raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")
             noted["no_pool"] = True
-        return calibrate(renamed, Settings(**noted), tolerance).model
+        return calibrate(renamed, Settings(**noted), tolerance, first_release).model
     if basis.recipe or {"ridge", "forgetting"} & set(basis.options):
         raise UserError("this calibration does not record all its settings: use --tolerance T")
     inputs, weighted = len(basis.inputs), "weighted" in basis.options

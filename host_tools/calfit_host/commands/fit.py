@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-pool", action="store_true", help="fit the rows, not a point for each reference")
 
     add = parser.add_argument_group("choosing the model").add_argument
-    add("--auto", action="store_true", help="choose ridge, and degree up to --degree or 6")
+    add("--auto", action="store_true", help="choose the curve, of up to --degree or 6, and ridge")
     add("--lasso", action="store_true", help="keep only the terms that earn their place")
     add(
         "--pcr",

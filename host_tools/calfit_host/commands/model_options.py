@@ -24,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=finite,
         help="load-cell: degrees either side of one point (default: 3)",
     )
+    add("--cells", metavar="N", type=count, help="load-cell: the inputs before any temperature")
+    add("--zero-only", action="store_true", help="load-cell: compensate the zero, not the span")
 
 
 def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from calfit import Model
 from calfit.derived import messages
 from calfit_host.analysis.assessment import Assessment, Evidence
 from calfit_host.analysis.choice import Choice
@@ -47,7 +46,7 @@ def equations(assessment: Assessment) -> list[str]:
 def sections(assessment: Assessment) -> Iterator[Section]:
     evidence, notes = assessment.evidence, assessment.model.notes
     if evidence and evidence.calibration.choice:
-        yield _comparison(evidence.calibration.choice, assessment.model)
+        yield _comparison(evidence.calibration.choice)
     if assessment.recipe != "ellipsoid":
         yield _coefficients(assessment)
     if assessment.parameters:
@@ -94,7 +93,7 @@ def verification(assessment: Assessment, board: str | None) -> str:
     return f"Arithmetic not checked on a board. {agrees}"
 
 
-def _comparison(choice: Choice, model: Model) -> Section:
+def _comparison(choice: Choice) -> Section:
     """Of the strengths of ridge at one degree, only the best is worth a row."""
     shown = {}
     for candidate in sorted(choice.candidates, key=lambda c: (c is choice.chosen, -c.error)):
@@ -102,14 +101,17 @@ def _comparison(choice: Choice, model: Model) -> Section:
             candidate
         )
     rows = [
-        [c.label, *(number(rmse, 4) for rmse in c.rmse), "chosen" * (c is choice.chosen)]
+        [
+            c.label,
+            *(number(rmse, 4) for rmse in c.rmse),
+            "chosen" if c is choice.chosen else "turns back" * c.turns,
+        ]
         for c in choice.candidates
         if c in shown.values()
     ]
-    measured = [model.basis.fitted(name) for name in model.basis.outputs]
     return Section(
         "Models compared",
-        [["model", *(f"held-out RMSE of {name}" for name in measured), ""], *rows],
+        [["model", *(f"held-out RMSE of {name}" for name in choice.measured), ""], *rows],
         [f"Held out {choice.held_out}; chose the simplest that is within the noise of the best."],
     )
 
