@@ -201,8 +201,6 @@ def test_extreme_values_are_fitted_or_refused_in_a_line(write_log, noise, size, 
     if outcome.code:
         assert outcome.refusal
         assert (size, method) not in [(1e-40, "--auto"), (1e40, "--auto")]
-    elif (size, method) == (1e100, "--auto"):  # where only a line's sums are finite
-        assert "misses a bend" in json.loads(outcome.out)["warnings"][0]
     else:
         assert json.loads(outcome.out)["rmse"][0] < 0.02
 
