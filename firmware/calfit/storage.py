@@ -12,7 +12,7 @@ MAGIC = b"CALFIT"
 PENDING = ".new"  # added to a file's name until it is complete
 
 MALFORMED = "the calfit file is malformed: its checksum is right, but calfit did not write it"
-_OPTIONS = "expressions ranged weighted forgetting ridge prior points screened"
+_OPTIONS = "expressions ranged weighted forgetting ridge prior cells thermometer points screened"
 _NEWER = "the file needs a newer calfit"
 
 
