@@ -224,6 +224,9 @@ def _answers_rightly() -> bool:
     if "divide" not in pending:
         do("multiply", cells[2], cells[2], cells[4])
         do("divide", cells[2], cells[2], cells[4])
+    if "search" not in pending:  # which must find the cell of ONE, after that of ZERO
+        do("search", FLAG, ONE, range(ONE + 1))
+        do("multiply", cells[2], cells[2], FLAG)
     do("subtract_product", cells[2], cells[3], cells[5])
     do("store", cells[2], 1)
     run, results = do.bind(), zeros(3)

@@ -97,7 +97,11 @@ def ratio(text: str) -> tuple[int, int] | None:
 
 
 def steps(variable: "Variable", inputs: int) -> "list[Step]":
-    """In the order to work them out. Raises ValueError with what is wrong, if anything is."""
+    """In the order to work them out. Raises ValueError with what is wrong, if anything is.
+
+    Operators and open parentheses wait on a stack until what they apply to has been read. A comma
+    takes the place of its parenthesis there.
+    """
     found: list[Step] = []
     values: list[int | str] = []
     waiting, wanted, depth = ["("], True, 0  # `wanted`: a value comes next, and no operator
@@ -139,7 +143,7 @@ def steps(variable: "Variable", inputs: int) -> "list[Step]":
             closed += 1
     if closed != 1:
         raise ValueError("its parentheses do not match")
-    if not inputs_of(variable):
+    if not any(isinstance(token, int) for token in variable):
         raise ValueError("it has no input; the fit finds each term's factor")
     return found or [("+", [values[0], "0"])]
 
@@ -166,10 +170,6 @@ def whole_power(operand: int | str) -> int | None:
     return int(operand) if whole else None
 
 
-def inputs_of(variable: "Variable") -> list[int]:
-    return [token for token in variable if isinstance(token, int)]
-
-
 def is_whole(variable: "Variable") -> bool:
     """Whether a power that follows it is one of all of it."""
     depth = outside = 0
@@ -194,19 +194,16 @@ def checked(functions: "set[Variable]", options: list[str]) -> list[str]:
 
 
 def _is_of_format_1(variable: "Variable") -> bool:
-    shape = ""
-    for token in variable:
-        plain = (
-            isinstance(token, str)
-            and len(token.replace(".", "")) < 16
-            and not token.strip(_DIGITS + ".")
-        )
-        shape += "x" if isinstance(token, int) else "n" if plain else token
-    shapes = ("x", "log(x)", "log(x/n)", "step(x,n)", "hinge(x,n)")
-    return shape.replace(",-n", ",n").replace("/-n", "/n") in shapes or (shape, variable[0]) == (
-        "n/x",
-        "1",
-    )
+    shape = ["x" if isinstance(t, int) else "n" if _is_plain(t) else t for t in variable]
+    text = "".join(shape).replace(",-n", ",n").replace("/-n", "/n")
+    reciprocal = text == "n/x" and variable[0] == "1"
+    return reciprocal or text in ("log(x)", "log(x/n)", "step(x,n)", "hinge(x,n)")
+
+
+def _is_plain(number: str) -> bool:
+    """A decimal of up to 15 digits, with no exponent."""
+    digits = number.replace(".", "", 1)
+    return 0 < len(digits) < 16 and not digits.strip(_DIGITS)
 
 
 def transform(text: str, outputs: list[str]) -> "Transform | None":
@@ -218,10 +215,8 @@ def transform(text: str, outputs: list[str]) -> "Transform | None":
     for opening in "(/":
         text = text.replace(opening + outputs[0].replace(" ", ""), opening + "y")
     text = text.replace("+-", "-")
-    constant = text[5:-1]
-    if text[:5] in ("1/(y+", "1/(y-") and text[-1] == ")" and not constant.strip(_DIGITS + "."):  # noqa: SIM102
-        if len(constant) < 17 and "e" not in constant.lower() and ratio(constant):
-            return "1/", text[4:-1]
+    if text[:5] in ("1/(y+", "1/(y-") and text[-1] == ")" and _is_plain(text[5:-1]):
+        return "1/", text[4:-1]
     if text not in ("log(y)", "1/y"):
         raise CalibrationError(f"before '~' write log(y), 1/y or 1/(y+NUMBER), not '{text}'")
     return "log" if text == "log(y)" else "1/", ""

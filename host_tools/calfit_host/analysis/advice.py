@@ -3,16 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from calfit import CalibrationError
+from calfit.derived.verdict import TYPED
 from calfit_host.analysis.calibration import Calibration, calibrate
 from calfit_host.analysis.settings import Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 
 _MOST_ROWS = 50_000  # beyond which a second fit would keep the user waiting
-_MOST_KNOTS = 12
 
 
 def advised(
@@ -40,21 +38,17 @@ def advised(
             if tried.choice and tried.choice.chosen.transformed:
                 option = f"--terms '{tried.choice.chosen.label}'"
             advice = f"{option}, which --auto finds, passes"
-        elif (terms := _table(calibration.points)) and not settings.recipe:
+        elif not settings.recipe and _is_a_table(samples, calibration):
             advice = (
-                "No curve that --auto tries passes. If every point is right, a table of straight "
-                f"lines goes through them: --terms '{terms}'"
+                "No curve that --auto tries passes. If every point is right, --recipe table joins "
+                "them by straight lines"
             )
     return replace(calibration, verdict=replace(verdict, advice=advice))
 
 
-def _table(points: Samples) -> str:
-    """The terms of one, for a few points that keep rising or falling."""
-    if points.x.shape[1] + points.y.shape[1] > 2 or not 3 < len(points) <= _MOST_KNOTS + 2:
-        return ""
-    ordered = points.take(np.argsort(points.x[:, 0]))
-    steps, x = np.diff(ordered.y[:, 0]), ordered.x[:, 0]
-    if not ((steps > 0).all() or (steps < 0).all()) or np.diff(x).min() < np.ptp(x) / 100:
-        return ""
-    knots = (np.format_float_positional(knot, 6, fractional=False, trim="-") for knot in x[1:-1])
-    return "x" + "".join(f" + hinge(x,{knot})" for knot in knots)
+def _is_a_table(samples: Samples, calibration: Calibration) -> bool:
+    """More points than a person would type are a scattered log, whose noise a table would keep."""
+    with suppress(CalibrationError, UserError):
+        if 3 < len(calibration.points) <= TYPED:
+            return not calibrate(samples, Settings(recipe="table")).verdict.check
+    return False
