@@ -91,7 +91,8 @@ def verification(assessment: Assessment, board: str | None) -> str:
         return f"Solved {solved}. A board runs this model, but cannot solve it."
     if evidence is None:
         return ""
-    agrees = f"A numpy fit agrees to {max(evidence.agreement, 1e-16):.0e} of the span."
+    check = "It meets its points" if assessment.recipe == "table" else "A numpy fit agrees"
+    agrees = f"{check} to {max(evidence.agreement, 1e-16):.0e} of the span."
     if board:
         return f"Arithmetic verified: solved on {board}, equal bit for bit to the host's. {agrees}"
     return f"Arithmetic not checked on a board. {agrees}"
@@ -133,6 +134,10 @@ def _coefficients(assessment: Assessment) -> Section:
 
 
 def _parameters(assessment: Assessment) -> Section:
+    if points := assessment.parameters.get("points"):
+        basis = assessment.model.basis
+        cells = [[number(value, 7) for value in point] for point in points]
+        return Section("Points", [basis.inputs + basis.outputs, *cells])
     rows = [["parameter", "value"]]
     for name, value in assessment.parameters.items():
         if name != "spread":
