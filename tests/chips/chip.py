@@ -45,7 +45,9 @@ class Chip:
 
     def __enter__(self):
         self._viper = self._module(_PACKAGE)
-        self.OPERATIONS = self._viper.OPERATIONS
+        self.OPERATIONS, self.pending = self._viper.OPERATIONS, self._viper.pending
+        while self.pending:
+            self._viper.load(min(self.pending))
         self._previous, kernel.backend = kernel.backend, self
         return self
 

@@ -91,7 +91,13 @@ def test_a_thermistor_behind_a_divider(write_log, resistor, options):
 
 
 @pytest.mark.parametrize(
-    ("celsius", "options"), [([0, 50, 100], []), ([10, 25, 40], []), ([0, 100], ["--beta"])]
+    ("celsius", "options"),
+    [
+        ([0, 50, 100], []),
+        ([10, 25, 40], []),
+        ([0, 100], ["--beta"]),
+        ([0, 20, 40, 60, 80, 100], []),
+    ],
 )
 @pytest.mark.parametrize("to_ground", [True, False])
 def test_counts_are_not_taken_for_ohms(write_log, celsius, options, to_ground):

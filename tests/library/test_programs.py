@@ -11,19 +11,39 @@ def test_a_line_predicts_with_one_multiplication():
     fit = Fit()
     with bound_code() as bound:
         fit.new_model()
-    _, predict, *_ = bound  # the first sets the scale
+    _, predict, *_ = bound[-4:]  # the first sets the scale
     memory = Memory()
     record = Record(fit.basis, memory)
-    x, _scale, term, y = memory.take(4)
+    names = (
+        "gain",
+        "offset",
+        "zero",
+        "low",
+        "high",
+        "x",
+        "scale",
+        "adjusted",
+        "plain",
+        "term",
+        "y",
+    )
     intercept, slope = record.coefficients[0]
-    own = {x: "x", term: "term", y: "y", intercept: "intercept", slope: "slope"}
+    own = dict(zip(memory.take(len(names)), names, strict=True))
+    own |= {intercept: "intercept", slope: "slope"}
     assert disassemble(predict, names_in(record) | own) == [
         "load x, port 0",
-        "unless samples:",
-        f"  halt {NOT_FINITE}",
         "subtract term, x, origins[0]",
         "add y, output_origins[0], intercept",
         "add_product y, slope, term",
+        "unless plain:",
+        "  unless samples:",
+        f"    halt {NOT_FINITE}",
+        "  subtract plain, 1, adjusted",
+        "  multiply y, y, gain",
+        "  add y, y, offset",
+        "  subtract y, y, zero",
+        "  max y, y, low",
+        "  min y, y, high",
         "store y, port 1",
         "halt 0",
     ]

@@ -52,17 +52,22 @@ class Thermistor(PointFit):
         super().__init__(inputs, outputs, terms="1/(y+273.15) ~ " + terms, **options)
         expect(self.fields, (1,), "one resistance and one temperature")
 
-    def judge(self, model: "Model", *others: "Any") -> "Verdict":
+    def judge(self, model: "Model", points: "Any", *others: "Any") -> "Verdict":
         """The curve bends enough to go through an ADC's counts too, and is then wrong between."""
         from calfit.derived.verdict import failed
 
-        verdict = super().judge(model, *others)
+        verdict = super().judge(model, points, *others)
         if verdict.check not in ("", "monotonic") or "ridge" in verdict.curve.options:
             return verdict
+        curve = verdict.curve
+        references = len({round(200 * point.y[0] / curve.spans[0]) for point in points})
+        met = all(abs(curve.misses(point)[0]) < curve.spans[0] / 200 for point in points)
+        if met and references > curve.size + 1:  # whatever the sensor is, the curve is right
+            return verdict
         low, high = sorted(_betas(model))
-        wide = verdict.curve.spans[0] >= _WIDE
+        wide = curve.spans[0] >= _WIDE
         if low + high < 2 * _LEAST_BETA or (wide and high > _MOST_BEND * low):
-            curve, verdict = verdict.curve, failed("not ntc", verdict.curve, (), low, high)
+            verdict = failed("not ntc", curve, (), low, high)
             verdict.curve, verdict.model = curve, model
             verdict.record(model.notes)
         return verdict
