@@ -57,17 +57,19 @@ class Thermistor(PointFit):
         from calfit.derived.verdict import failed
 
         verdict = super().judge(model, points, *others)
-        if verdict.check not in ("", "monotonic") or "ridge" in verdict.curve.options:
-            return verdict
         curve = verdict.curve
+        if (verdict.check and verdict.remedy != "degree") or "ridge" in curve.options:
+            return verdict
         references = len({round(200 * point.y[0] / curve.spans[0]) for point in points})
         met = all(abs(curve.misses(point)[0]) < curve.spans[0] / 200 for point in points)
-        if met and references > curve.size + 1:  # whatever the sensor is, the curve is right
+        if (
+            met and not verdict.check and references > curve.size + 1
+        ):  # whatever the sensor is, the curve is right
             return verdict
         low, high = sorted(_betas(model))
         wide = curve.spans[0] >= _WIDE
         if low + high < 2 * _LEAST_BETA or (wide and high > _MOST_BEND * low):
-            verdict = failed("not ntc", curve, (), low, high)
+            verdict = failed("not ntc", curve, verdict.points, low, high)
             verdict.curve, verdict.model = curve, model
             verdict.record(model.notes)
         return verdict
