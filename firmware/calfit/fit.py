@@ -22,6 +22,16 @@ _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
 _UNGIVEN = object()
 
 
+def _load_kernel() -> None:
+    """First of all, before an ESP32's heap grows into the RAM that can hold machine code."""
+    from calfit.kernel.program import require
+
+    try:
+        require("update", "divide")
+    except MemoryError:
+        raise MemoryError(NO_ROOM)
+
+
 class Fit:
     """A least-squares fit. All its memory is taken here.
 
@@ -49,6 +59,7 @@ class Fit:
         prior: Model | None = None,
     ) -> None:
         in_use = list(sys.modules)
+        _load_kernel()
         from calfit.programs import unload
         from calfit.programs.starting import options_of, start
 
@@ -67,12 +78,10 @@ class Fit:
 
     def _build(self, basis: "Basis") -> "tuple[Memory, State]":
         """For a new fit or a loaded one."""
-        from calfit.kernel.program import require
         from calfit.programs import collect_often
 
         restore = collect_often()
         try:
-            require("update", "divide")  # before an ESP32's heap grows into the RAM for code
             from calfit.programs.fitting import Programs
 
             built = Programs(basis, self.steps, self._reject, self._refuse)
@@ -81,8 +90,7 @@ class Fit:
         except MemoryError:
             raise MemoryError(NO_ROOM)
         finally:
-            if restore:
-                restore()
+            restore()
         self.code, self.table = built.code, built.table
         self._add_rows, self._weighted = built.add_rows, "weighted" in basis.options
         self._add: Any = self._add_weighted if self._weighted else built.add
@@ -220,6 +228,7 @@ class Fit:
     def from_bytes(cls, data: bytes) -> "Any":
         """Of the class that saved it."""
         in_use = list(sys.modules)
+        _load_kernel()
         from calfit.programs import unload
         from calfit.storage import MALFORMED, unpack
 

@@ -230,8 +230,10 @@ class Model:
         Neither imports nor calls nest deeply here, since a Pico has only 8 KB of stack.
         """
         in_use = list(sys.modules)
+        from calfit.programs import collect_often, unload
+
+        restore = collect_often()
         try:
-            from calfit.programs import unload
             from calfit.storage import MALFORMED, read, unpack
 
             basis, notes, values, adjusted = unpack(
@@ -247,6 +249,8 @@ class Model:
             model = Model(build(basis), scale)
         except MemoryError:
             raise MemoryError(NO_ROOM)
+        finally:
+            restore()
         try:
             Memory(model._cells).write(model._record, values)
             if adjusted:

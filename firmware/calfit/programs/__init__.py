@@ -24,14 +24,14 @@ def unload(in_use: "Collection[str]") -> None:
         gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap
 
 
-def collect_often() -> "Callable[[], object] | None":
+def collect_often() -> "Callable[[], object]":
     """On a board, and the more often the less heap it has. Returns what undoes this.
 
     Garbage that is left until the heap is full scatters what lasts, and no large block remains.
     """
     threshold = getattr(gc, "threshold", None)
     if not threshold:
-        return None
+        return lambda: None
     before = threshold()
     threshold((gc.mem_free() >> 10) ** 2)  # type: ignore[attr-defined, unused-ignore]
     return lambda: threshold(before)
