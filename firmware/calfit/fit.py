@@ -226,13 +226,18 @@ class Fit:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Any":
+        return cls.load(bytes(data))
+
+    @classmethod
+    def load(cls, path: "str | bytes") -> "Any":
         """Of the class that saved it."""
         in_use = list(sys.modules)
         _load_kernel()
         from calfit.programs import unload
-        from calfit.storage import MALFORMED, unpack
+        from calfit.storage import MALFORMED, read, unpack, version_of
 
-        basis, _, values, _ = unpack(data, "Fit")
+        basis, _, values, _ = unpack(path if isinstance(path, bytes) else read(path), "Fit")
+        trimmed = version_of(basis.fields) > 1  # format 2 leaves out the zeros at the end
         if basis.recipe or "points" in basis.options or cls.recipe:
             from calfit.recipes import reopen
 
@@ -240,18 +245,12 @@ class Fit:
             cls = cls if issubclass(cls, kind) and cls.recipe == basis.recipe else kind
         fit = object.__new__(cls)
         memory, state = fit._build(basis)
-        try:  # format 2 leaves out the zeros at the end
-            memory.write(state.cells[: len(values)] if data[6] > 1 else state.cells, values)
+        try:
+            memory.write(state.cells[: len(values)] if trimmed else state.cells, values)
         except ValueError:
             raise CalibrationError(MALFORMED)
         unload(in_use)
         return fit
-
-    @classmethod
-    def load(cls, path: str) -> "Any":
-        from calfit.storage import read
-
-        return cls.from_bytes(read(path))
 
     def __reduce__(self) -> "tuple[Any, tuple[bytes]]":
         return self.from_bytes, (self.to_bytes(),)

@@ -41,7 +41,8 @@ def curve_of(data: bytes) -> "list[bytes]":
 
 
 def joined(parts: "list[Any]") -> bytes:
-    return b"".join(map(bytes, parts))
+    parts[1] = bytes(parts[1])  # in place, so that no more than two copies are ever held
+    return b"".join(parts)
 
 
 def write(path: str, *parts: bytes) -> None:

@@ -20,7 +20,9 @@ def saved(fit, samples):
     for sample in samples:
         fit.add(*sample)
     fit.save("fit")
-    print(fit.recipe, crc32(fit.to_bytes()[:-4]), end=" ")
+    with open("fit", "rb") as file:  # it ends in its own checksum
+        file.seek(-4, 2)
+        print(fit.recipe, file.read().hex(), end=" ")
 
 
 def show(make, samples):
