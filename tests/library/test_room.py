@@ -111,3 +111,17 @@ model.save("scale.cal")
 print(round(model.predict(8011 + 420 * 300)))
 """
     assert targets.run("pico-rp2040", script) == "300\n"
+
+
+def test_a_heap_that_is_full_of_garbage_is_not_collected_at_every_step():
+    script = """
+import gc
+from calfit.programs import collect_often
+gc.collect()
+free = gc.mem_free()
+for _ in range(60):
+    bytes(512)
+collect_often()
+print(gc.threshold() >= ((free >> 10) - 2) ** 2)
+"""
+    assert targets.run("c3-viper", script) == "True\n"

@@ -33,5 +33,6 @@ def collect_often() -> "Callable[[], object]":
     if not threshold:
         return lambda: None
     before = threshold()
-    threshold((gc.mem_free() >> 10) ** 2)  # type: ignore[attr-defined, unused-ignore]
+    gc.collect()  # or a heap that is full of garbage would seem to be a small one
+    threshold(512 + (gc.mem_free() >> 10) ** 2)  # type: ignore[attr-defined, unused-ignore]
     return lambda: threshold(before)
