@@ -80,7 +80,7 @@ class Fit:
         """For a new fit or a loaded one."""
         from calfit.programs import collect_often
 
-        restore = collect_often()
+        restore = collect_often(len(basis.terms))
         try:
             from calfit.programs.fitting import Programs
 

@@ -24,8 +24,8 @@ def unload(in_use: "Collection[str]") -> None:
         gc.collect()  # or what lasts would be scattered among garbage, and fragment the heap
 
 
-def collect_often() -> "Callable[[], object]":
-    """On a board, and the more often the less heap it has. Returns what undoes this.
+def collect_often(terms: int = 0) -> "Callable[[], object]":
+    """On a board, and the more often the less heap and the more terms. Returns what undoes this.
 
     Garbage that is left until the heap is full scatters what lasts, and no large block remains.
     """
@@ -34,5 +34,5 @@ def collect_often() -> "Callable[[], object]":
         return lambda: None
     before = threshold()
     gc.collect()  # or a heap that is full of garbage would seem to be a small one
-    threshold(512 + (gc.mem_free() >> 10) ** 2)  # type: ignore[attr-defined, unused-ignore]
+    threshold(512 + (gc.mem_free() >> 10) ** 2 // (1 + terms // 8))  # type: ignore[attr-defined, unused-ignore]
     return lambda: threshold(before)
