@@ -16,7 +16,7 @@ CHIPS = {"pico": ("armv6m", "rp2040"), "esp32": ("xtensawin", "viper"), "c3": ("
 # Each with the KB of free RAM between which to look for the least that will do.
 JOBS = {
     "load, tare, save the zero, predict": (
-        (20, 84),
+        (20, 52),
         "from calfit import named\n"
         "model = named.load('scale')\n"
         "model.tare(12000)\n"
@@ -24,14 +24,14 @@ JOBS = {
         "model.predict(16000)\n",
     ),
     "a `Fit` of 8 terms, solved": (
-        (40, 104),
+        (40, 72),
         "from calfit import Fit\n"
         "fit = Fit(7)\n"
         "for i in range(20): fit.add([(i + 2) ** (p + 1) % 101 for p in range(7)], i)\n"
         "model = fit.solve()\n",
     ),
     "a `LoadCell`, solved and saved": (
-        (72, 136),
+        (76, 108),
         "from calfit.recipes.load_cell import LoadCell\n"
         "fit = LoadCell()\n"
         "for i in range(30): fit.add(8000 + 42000 * (i // 10) + i * 7 % 23, i // 10 * 100)\n"
