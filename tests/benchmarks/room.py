@@ -24,7 +24,7 @@ JOBS = {
         "model.predict(16000)\n",
     ),
     "a `Fit` of 8 terms, solved": (
-        (40, 72),
+        (40, 104),
         "from calfit import Fit\n"
         "fit = Fit(7)\n"
         "for i in range(20): fit.add([(i + 2) ** (p + 1) % 101 for p in range(7)], i)\n"

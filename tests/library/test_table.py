@@ -115,7 +115,7 @@ def test_a_flat_stretch_is_not_pooled_into_one_point():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["pico-rp2040", *targets.ESP32])
+@pytest.mark.parametrize("target", targets.ESP32)  # which have less heap than a Pico
 def test_a_board_has_room_to_make_the_longest_table(target):
     script = """
 from calfit.recipes.table import Table
