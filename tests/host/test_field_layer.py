@@ -116,9 +116,3 @@ def test_buffers_at_one_temperature_calibrate_an_electrode(write_log, noise, noi
     write_log(mv=mv, t=t, ph=ph)
     assert calfit(*fit).output
     assert Model.load("a.cal").predict((0.1984 * 323.15 * 2, 50)) == pytest.approx(5, abs=0.01)
-
-
-def test_a_curve_that_no_formula_follows_is_pointed_to_the_table(write_log):
-    log = write_log(raw=[0, 1000, 2500, 3500, 3900], lux=[0, 10, 90, 600, 4200])
-    assert "--recipe table joins them" in calfit("fit", log).refusal
-    assert "Verdict: passed" in calfit("fit", log, "--recipe", "table").output

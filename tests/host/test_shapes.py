@@ -1,6 +1,8 @@
 """--auto with logarithms and reciprocals, and with curves that turn back."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -115,8 +117,8 @@ def test_a_reading_of_zero_in_a_stepped_log_rules_out_only_its_logarithm(fitted,
 )
 def test_the_advice_for_a_steep_curve_leads_to_success(write_log, table):
     log, (x, y) = write_log(**table), table.values()
-    terms = calfit("fit", log).refusal.split("--terms '")[1].split("'")[0]
-    assert "Verdict: passed" in calfit("fit", log, "--terms", terms, "-o", "a.cal").output
+    advice = shlex.split(re.search(r"--terms '.*?'|--recipe table", calfit("fit", log).refusal)[0])
+    assert "Verdict: passed" in calfit("fit", log, *advice, "-o", "a.cal").output
     assert curve("a.cal", x) == approx(y, rel=0.02, abs=1e-6)
 
 

@@ -125,7 +125,7 @@ print(out[0], out[1], crc32(model.to_bytes()[:-4]))
 """
 
 
-@pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO))
+@pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO, "esp32-viper"))
 def test_a_board_adds_and_predicts_with_no_heap_and_equals_cpython_bit_for_bit(target):
     rows = readings(45 + turns(1)[::3], noise=0).round().astype(int).tolist()
     rows.insert(20, [-4096, -4096])

@@ -26,7 +26,7 @@ def holding(kilobytes):
 
 
 @pytest.mark.usefixtures("pico_image")
-@pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[:3]))
+@pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[:-1]))
 def test_a_calibration_loads_from_eight_imports_deep_on_a_pico(terms):
     files, expected = calibration(terms)
     files |= {f"level{at}.py": f"import level{at + 1}".encode() for at in range(1, 8)}
@@ -34,7 +34,7 @@ def test_a_calibration_loads_from_eight_imports_deep_on_a_pico(terms):
         assert float(board.run("import level1")) == expected
 
 
-@pytest.mark.parametrize("chip", esp32.CHIPS)
+@pytest.mark.parametrize("chip", targets.slow_on(esp32.CHIPS, "esp32"))
 @pytest.mark.parametrize("terms", targets.slow_on(TERMS, *TERMS[:1], *TERMS[2:]))
 def test_a_calibration_loads_with_100_kb_held(chip, terms):
     files, expected = calibration(terms)

@@ -108,7 +108,7 @@ def test_a_missing_module_is_an_import_error(monkeypatch):
     assert not hasattr(calfit, "Modle")
 
 
-@pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, *targets.ESP32))
+@pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, "pico-viper", *targets.ESP32))
 def test_every_back_end_accepts_and_refuses_the_same_calls(target):
     script = """
 from calfit import Fit
