@@ -2,10 +2,19 @@
 
 import pytest
 
-from support import targets
+from support import esp32, targets
 
 # Each runs on a fresh board, and prints this many lines.
 PARTS = {"load_cell": 1, "ellipsoid": 1, "adcs": 2, "thermistor": 1, "affine": 1, "options": 6}
+
+
+def across_a_reset(script):
+    """An ESP32 that has made so large a fit has no block left to load it into."""
+    saving = script.replace("    model = Fit.load(", "    return\n    model = Fit.load(")
+    loading = script.replace("    saved(make(), samples)\n", "")
+    files = {"saving.py": saving.encode(), "loading.py": loading.encode()}
+    with esp32.Esp32("esp32", esp32.installed_library("esp32") | files) as board:
+        return board.run("import saving") + board.power_cycle().run("import loading")
 
 
 @pytest.mark.parametrize("target", targets.slow_on(targets.NATIVE, *targets.PICO, "esp32-viper"))
@@ -23,7 +32,8 @@ def test_the_hot_calls_take_no_heap(target, part, printed):
 @pytest.mark.parametrize("part", PARTS)
 def test_every_recipe_equals_cpython_bit_for_bit(target, part):
     script = (targets.SCRIPTS / "recipes.py").read_text() + f"{part}()\n"
-    found = targets.run(target, script)
+    short_of_heap = (target, part) == ("esp32-viper", "affine")
+    found = across_a_reset(script) if short_of_heap else targets.run(target, script)
     assert found == targets.run("cpython-plain", script)
     assert len(found.splitlines()) == PARTS[part]
     if part == "options":
