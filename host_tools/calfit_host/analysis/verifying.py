@@ -53,8 +53,8 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
     points = fed.points
     if not len(points):
         return False, "FAIL, by tolerance: every reading is clipped."
+    curve = Curve.of(model)
     if not is_sphere(model):  # the verdict measures the curve, so take the trim off the references
-        curve = Curve.of(model)
         trim = np.nan_to_num(curve.gross(points.x) - curve.predict(points.x))
         points = replace(points, y=points.y - trim)
         fed = replace(fed, cells=with_references(fed.cells, points))
@@ -66,7 +66,7 @@ def within_tolerance(model: Model, samples: Samples, tolerance: float) -> tuple[
         f"{'FAIL' if over else 'PASS'}, by tolerance: {over} of {counted} over {tolerance:g}. "
         f"The largest error is {errors.max():.6g}, on line {points.lines[errors.argmax()]}."
     ]
-    if Curve.of(model).adjustments[2].any():
+    if curve.adjustments[2].any():
         lines.append("These are errors of the gross value, before the zero is taken off.")
     if over < len(suspects):
         lines.append("A lone reading is also allowed four times the calibration's scatter.")
