@@ -73,6 +73,14 @@ def test_a_fit_that_forgets_follows_a_gain_that_drifts_by_five_percent():
     assert worst_error(in_use(Fit(forget=0.99), raw, references), gains) <= 0.01
 
 
+def test_a_fit_that_forgets_follows_a_drift_through_references_that_are_held():
+    rng = np.random.default_rng(0)
+    gains = np.r_[np.full(SOUND, 4), np.linspace(4, 4.2, 2 * FAULTY)]
+    true = np.resize(np.repeat([0, 1000, 300, 700], 20), len(gains))
+    raw = read(rng.normal(true, NOISE), gains)
+    assert worst_error(in_use(Fit(forget=0.99), raw, true), gains) <= 0.01
+
+
 def offset_of(readings):
     fit = Ellipsoid()
     fit.add_many(readings.ravel())
@@ -93,10 +101,11 @@ def test_five_glitches_in_a_row_do_not_move_an_ellipsoid(glitch, at):
     np.testing.assert_allclose(found, offset_of(readings), atol=0.5)  # 0.1 % of the radius
 
 
+@pytest.mark.parametrize("noise", [4, 20], ids=["0.2 %", "1 %"])
 @pytest.mark.parametrize("frozen", [0, 1], ids=["sensor", "reference"])
-def test_a_fault_during_a_smooth_movement_leaves_the_model_within_a_hundredth(frozen):
+def test_a_fault_during_a_smooth_movement_leaves_the_model_within_a_hundredth(frozen, noise):
     grams = 250 + 250 * np.sin(np.arange(1500) / 64)
-    rows = np.c_[1000 + 4 * grams + np.random.default_rng(0).normal(0, 4, 1500), grams]
+    rows = np.c_[1000 + 4 * grams + np.random.default_rng(0).normal(0, noise, 1500), grams]
     rows[1000:, frozen] = rows[999, frozen]
     fit = Fit(forget=0.99)
     model = fit.new_model()

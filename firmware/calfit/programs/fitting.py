@@ -62,7 +62,7 @@ class Programs:
         sample = self._write_sums(adding, copying, frozen, filled, weight)
         if pooling:
             unload(in_use)
-        self._write_solve(solving, frozen, filled)
+        self._write_solve(solving, frozen, filled, sample)
         freeze, publish, release, tally = (Program(memory) for _ in range(4))
         if pooling:
             unload(in_use)
@@ -111,10 +111,10 @@ class Programs:
         self.count, self.blank = sums.count, build(self.state.basis)
         return sums.sample
 
-    def _write_solve(self, do: Program, frozen: Record, filled: range) -> None:
+    def _write_solve(self, do: Program, frozen: Record, filled: range, sample: range) -> None:
         from calfit.programs.solver import solve_fit
 
-        solve_fit(do, self.state, self._steps, frozen, filled)
+        solve_fit(do, self.state, self._steps, frozen, filled, sample)
 
     def _write_points(
         self, do: "Any", adding: Program, copying: Program, sample: range, weight: int, claimed: int

@@ -16,10 +16,11 @@ _LEARNING = 16  # spare samples from which on their misses say what is usual
 _ROUNDING = 1 / (1 << 40)
 
 
-def check(do: "Script", state: "State", frozen: "Record", scratch: range) -> None:
+def check(do: "Script", state: "State", frozen: "Record", sample: range, scratch: range) -> None:
     """Noise that is fitted as signal moves the curve by about the share of the output's variance
     that the fit leaves unexplained. So that share may rise to twice its usual level and 0.07 %
     more, where both count for more as a term's own variance shrinks from the most it has had.
+    `sample` is the last one added.
     """
     basis, take = state.basis, do.memory.take
     terms = len(basis.terms)
@@ -69,12 +70,35 @@ def check(do: "Script", state: "State", frozen: "Record", scratch: range) -> Non
             for at in range(terms):
                 with do.at_least(shrunk[at], worst):
                     do("halt", STUCK + at)
+        _check_still(do, frozen, sample, doubts[0])
     # A short memory never has that many to spare, so the samples taken in all count here.
     with do.at_least(frozen.samples, do.number(terms + 1 + _LEARNING)):
         do("max", best[:terms], best, own)
         do("max", best[terms:], best[terms:], outputs)
         do("copy", accepted_at, frozen.samples)
         _learn(do, usual, doubts[0], solves)
+
+
+def _check_still(do: "Script", frozen: "Record", sample: range, misses: int) -> None:
+    """A slow input hides the start of a fault in the noise, but a frozen value gives itself away.
+    Once the readings or the references were the same at three solves, the misses may hardly rise.
+    """
+    last, inputs = do.memory.take(len(sample)), len(sample) - len(frozen.coefficients)
+    seen_at, moved, run, limit = do.memory.take(4)
+    with do.below(seen_at, frozen.samples):
+        do("copy", seen_at, frozen.samples)
+        do.squared_gaps(last, sample, last)
+        do.total(moved, last[:inputs])
+        do.total(do.flag, last[inputs:])
+        do("min", moved, moved, do.flag)
+        do("copy", last, sample)
+        do("add", run, run, ONE)
+        with do.below(ZERO, moved):
+            do("copy", run, ZERO)
+    with do.at_least(ONE, run):
+        do("copy", limit, do.number(1 / 16384))
+        do("add_product", limit, misses, do.number(1.125))
+    do.require(limit, misses, MISFIT)
 
 
 def _learn(do: "Script", usual: int, found: int, solves: int) -> None:

@@ -76,7 +76,9 @@ def solve(
         do("copy", solution, column(side, 0))
 
 
-def solve_fit(do: "Any", state: "State", steps: "Steps", frozen: "Record", filled: range) -> None:
+def solve_fit(
+    do: "Any", state: "State", steps: "Steps", frozen: "Record", filled: range, sample: range
+) -> None:
     """Check the frozen sums, and solve them. `filled` is the copy of the state's."""
     basis = state.basis
     do.flag = do.memory.take(1)[0]
@@ -89,7 +91,7 @@ def solve_fit(do: "Any", state: "State", steps: "Steps", frozen: "Record", fille
     if state.term_low and not frozen.spreads:
         from calfit.programs.forgetting import check
 
-        check(do, state, frozen, scratch)
+        check(do, state, frozen, sample, scratch)
     upper = [frozen.row(at) for at in range(1 - basis.intercept, len(basis.terms) + 1)]
     if frozen.penalties:
         from calfit.programs.ridge import penalise
