@@ -18,7 +18,7 @@ TERMS = {
     "a + a/(b+273.15) + 1/(a-20)": lambda a, b: [a, a / (b + 273.15), 1 / (a - 20)],
     "sqrt(a) + a^-1.2 + exp(b/1e1)": lambda a, b: [a**0.5, a**-1.2, np.exp(b / 10)],
     "log(a/(7-a)) + log(a/(7-a))^3": lambda a, b: [np.log(a / (7 - a)), np.log(a / (7 - a)) ** 3],
-    "a/b^2 + (a/b)^2*b + (a-6)^-2/1e9": lambda a, b: [a / b**2, a * a / b, (a - 6) ** -2 / 1e9],
+    "a/b^2 + (a/b)^2*b + (a-6)^-2/1e+9": lambda a, b: [a / b**2, a * a / b, (a - 6) ** -2 / 1e9],
     "-a^2^.5 + 2^(a - -b*3/4) + a^b": lambda a, b: [-(a ** (2**0.5)), 2 ** (a + b * 3 / 4), a**b],
 }
 

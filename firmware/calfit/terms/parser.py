@@ -105,13 +105,19 @@ def _polynomial(inputs: int, degree: int) -> "list[list[Variable]]":
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """Split outside parentheses."""
+    """Split outside parentheses, and not within a number such as 1e+3."""
     parts: list[str] = []
     depth = 0
     for piece in text.split(separator):
-        parts.append(parts.pop() + separator + piece if depth else piece)
+        within = separator == "+" and parts and piece[:1].isdigit() and _ends_in_exponent(parts[-1])
+        parts.append(parts.pop() + separator + piece if depth or within else piece)
         depth += piece.count("(") - piece.count(")")
     return [part.strip(_SPACE) for part in parts]
+
+
+def _ends_in_exponent(text: str) -> bool:
+    before = text[:-1].rstrip("0123456789.")
+    return text[-1:] in ("e", "E") and before != text[:-1] and before[-1:] in " */^-"
 
 
 def _products(parts: list[str], inputs: list[str]) -> "list[list[Variable]]":
