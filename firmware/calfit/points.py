@@ -10,8 +10,8 @@ if False:
     from collections.abc import Sequence
     from typing import Any
 
-    from calfit.derived.gauge import Point
-    from calfit.derived.verdict import Verdict
+    from calfit.derived.gauge import Curve, Point
+    from calfit.derived.verdict import Refit, Verdict
     from calfit.model import Model
     from calfit.programs.gauging import Gauge
 
@@ -122,7 +122,7 @@ class PointFit(Fit):
         curve = Curve(gauge, model.fields, model.view)
         if "solved" in model.notes:  # on the host, which like ridge copes with dependent terms
             curve.options.append("ridge")
-        verdict = judge(curve, points, refit if initial else None, tolerance)
+        verdict = judge(curve, points, refit if initial else None, tolerance, self.check)
         if verdict.dropped:
             from calfit.derived.clipping import record
 
@@ -134,3 +134,11 @@ class PointFit(Fit):
         verdict.model = model
         verdict.record(model.notes)
         return verdict
+
+    def check(
+        self, curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None
+    ) -> None:
+        """Raises a verdict that fails. A recipe may have more checks, or others."""
+        from calfit.derived.verdict import check_fit
+
+        check_fit(curve, points, refit, tolerance)

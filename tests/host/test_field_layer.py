@@ -96,6 +96,7 @@ def test_a_thermistor_behind_a_divider(write_log, resistor, options):
         ([0, 50, 100], []),
         ([10, 25, 40], []),
         ([0, 100], ["--beta"]),
+        ([25, 100], ["--beta"]),
         ([0, 20, 40, 60, 80, 100], []),
     ],
 )

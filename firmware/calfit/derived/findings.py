@@ -118,7 +118,8 @@ FINDINGS = {
         "",
         "these are no NTC thermistor's resistances: its beta would run from {1:.0f} to {2:.0f} K."
         " Check the references. For an ADC's counts, give the divider's resistor as pullup if the"
-        " thermistor goes to ground, or else as pulldown. For an unusual part, force it",
+        " thermistor goes to ground, or else as pulldown. For an unusual part, take five"
+        " temperatures, or force it",
     ),
     "wild": (
         "explained",

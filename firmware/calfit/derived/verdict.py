@@ -10,6 +10,7 @@ if False:
     from calfit.derived.gauge import Curve, Point
 
     Refit = Callable[[list[Point]], Curve | None]
+    Check = Callable[[Curve, list[Point], Refit | None, float | None], None]
 
 TYPED = 30  # points; more than this without such runs are a scattered log
 
@@ -40,10 +41,15 @@ class Verdict(CalibrationError):
 
 
 def judge(
-    curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None = None
+    curve: "Curve",
+    points: "list[Point]",
+    refit: "Refit | None",
+    tolerance: float | None,
+    check: "Check",
 ) -> Verdict:
     """`points` may be only some of those fitted. `refit` solves for others, where that can be done.
     A `tolerance`, in the outputs' units, replaces the limits on how far a point may be missed.
+    `check` is `check_fit`, or what a recipe has in its place.
     """
     dropped: list[Point] = []
     verdict = Verdict()
@@ -60,7 +66,7 @@ def judge(
                     curve, points, dropped = without_clipped(curve, points, suspects, refit)
                 except CalibrationError:
                     raise failed("clipped", curve, suspects)
-            _check(curve, points, refit, tolerance)
+            check(curve, points, refit, tolerance)
     except Verdict as failure:
         verdict = failure
     verdict.curve, verdict.dropped = curve, dropped
@@ -89,23 +95,25 @@ def over_tolerance(
     return found
 
 
-def _check(
+def check_points(curve: "Curve", points: "list[Point]", scattered: bool = False) -> None:
+    """Raises a verdict unless each point was well taken, whatever the curve makes of them."""
+    _settled(curve, points)
+    _steady(curve, points)
+    if not scattered:
+        _resolved(curve, points)
+
+
+def check_fit(
     curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None
 ) -> None:
+    """Raises a verdict unless the points are sound, determine the curve, and agree with it."""
     measured = 2 * sum(point.count >= RUN for point in points) > len(points)
     # Several inputs, as a colour chart has, are seldom fitted as closely as one.
     many = TYPED if len(curve.inputs) == 1 else min(TYPED, 4 * curve.size)
     scattered = not measured and (curve.samples > many or not points)
     # A fit in the field is meant to miss its old samples, or to lean on its prior.
     in_the_field = "forgetting" in curve.options or "prior" in curve.options
-    _settled(curve, points)
-    _steady(curve, points)
-    table = curve.fields["recipe"] == "table"
-    if table or not scattered:
-        _resolved(curve, points)
-    if table:
-        _in_order(curve, points)
-        return
+    check_points(curve, points, scattered)
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
         _determined(curve)
     if scattered or len(points) < curve.samples:
@@ -118,12 +126,6 @@ def _check(
     if tolerance is None and not (scattered or in_the_field):
         _agreed(curve, points)
     _monotonic(curve, points)
-    inputs = len(curve.inputs)
-    if curve.fields["recipe"] == "load-cell" and inputs > 1:
-        from calfit.derived.weighing import mistaken
-
-        if finding := mistaken(curve):
-            raise failed(finding, curve, (), curve.inputs[-1], inputs, inputs - 1)
 
 
 def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> None:
@@ -319,15 +321,3 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
                     peak, place = sign * value, curve.low[0] + offsets[0]
                 elif sign * value < peak - slack:
                     raise failed("turn", curve, (), curve.outputs[at], curve.inputs[0], place)
-
-
-def _in_order(curve: "Curve", points: "list[Point]") -> None:
-    """A table goes through any point, so only one that is out of order shows a wrong reference."""
-    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
-    sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
-    for point in points:
-        if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
-            raise failed("flat", curve, [point])
-    for a, b in zip(ordered, ordered[1:]):
-        if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
-            raise failed("disorder", curve, [a, b])

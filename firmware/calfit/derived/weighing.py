@@ -73,11 +73,13 @@ def parameters(model: "Model", temperature: float | None) -> "dict[str, Any]":
     return found
 
 
-def mistaken(curve: "Curve") -> str:
-    """The finding, if the last input does not act as what it was taken for.
+def check_last_input(curve: "Curve") -> None:
+    """Raises a verdict if the last input does not act as what it was taken for.
 
     A cell carries a good part of the weight, or a small part at a gain like the first cell's.
     """
+    from calfit.derived.verdict import failed
+
     low = curve.low[: len(curve.inputs)]
 
     def effect(lane: int) -> float:
@@ -89,11 +91,11 @@ def mistaken(curve: "Curve") -> str:
         return abs(curve.at(low, offsets)[0][0] - start)
 
     if "thermometer" in curve.options or "prior" in curve.options:
-        return ""
+        return
     last = effect(len(low) - 1)
     ours, theirs = last * curve.ranges[0], effect(0) * curve.ranges[len(low) - 1]
     alike = ours < 10 * theirs and theirs < 10 * ours
     carries = last > curve.spans[0] / (20 if alike else 3)
-    if carries == ("cells" in curve.options):
-        return ""
-    return "a cell" if carries else "no cell"
+    if carries != ("cells" in curve.options):
+        finding = "a cell" if carries else "no cell"
+        raise failed(finding, curve, (), curve.inputs[-1], len(low), len(low) - 1)

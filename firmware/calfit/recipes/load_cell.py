@@ -9,6 +9,7 @@ from calfit.refusals import RECIPE, Refusal
 if False:
     from typing import Any
 
+    from calfit.derived.gauge import Curve
     from calfit.model import Model
     from calfit.programs.layout import Record
     from calfit.programs.script import Script
@@ -61,6 +62,13 @@ class LoadCell(PointFit):
                 self.settings = {"band": bands}
         super().__init__(inputs, outputs, terms=terms, **options)
         expect(self.fields, (size,), "counts and gives one weight")
+
+    def check(self, curve: "Curve", *others: "Any") -> None:
+        super().check(curve, *others)
+        if len(curve.inputs) > 1:
+            from calfit.derived.weighing import check_last_input
+
+            check_last_input(curve)
 
     @staticmethod
     def parameters(model: "Model", temperature: float | None = None) -> "dict[str, Any]":

@@ -18,7 +18,7 @@ if False:
     from collections.abc import Callable
     from typing import Any
 
-    from calfit.derived.gauge import Point
+    from calfit.derived.gauge import Curve, Point
     from calfit.programs.script import Script
     from calfit.programs.state import State
 
@@ -84,6 +84,21 @@ class Table(PointFit):
         model.view[0] = 0  # the reading's origin
         model.notes = line.notes
         return model
+
+    def check(self, curve: "Curve", points: "list[Point]", *_: "Any") -> None:
+        """A table goes through any point, so only one out of order shows a wrong reference."""
+        from calfit.derived.gauge import RUN
+        from calfit.derived.verdict import check_points, failed
+
+        check_points(curve, points)
+        ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+        sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
+        for point in points:
+            if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
+                raise failed("flat", curve, [point])
+        for a, b in zip(ordered, ordered[1:]):
+            if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
+                raise failed("disorder", curve, [a, b])
 
     def _table_of(self, knots: int, scale: float) -> Model:
         return Model(build(from_fields(dict(self.fields, knots=str(knots)))), scale)

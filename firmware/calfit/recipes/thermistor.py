@@ -7,14 +7,16 @@ from calfit.points import PointFit
 from calfit.recipes import expect
 
 if False:
+    from collections.abc import Sequence
     from typing import Any
 
-    from calfit.derived.verdict import Verdict
+    from calfit.derived.gauge import Curve, Point
     from calfit.model import Model
 
 # The logarithm is always of ohms: Steinhart-Hart has no square term, so the unit matters.
 UNITS = {"ohm": "log(x1)", "kohm": "log(x1/0.001)", "megohm": "log(x1/0.000001)"}
 _LEAST_BETA = 2600  # of common parts. Counts from a divider show about half of the true one
+_LEAST_LONE_BETA = 3150  # through two points, which cannot show such counts by their bend
 _MOST_BEND = 1.35  # by which a part's beta grows from its cold end to its hot one
 _WIDE = 30  # degrees, below which errors in the references hide that
 
@@ -52,27 +54,20 @@ class Thermistor(PointFit):
         super().__init__(inputs, outputs, terms="1/(y+273.15) ~ " + terms, **options)
         expect(self.fields, (1,), "one resistance and one temperature")
 
-    def judge(self, model: "Model", points: "Any", *others: "Any") -> "Verdict":
+    def check(self, curve: "Curve", points: "list[Point]", *others: "Any") -> None:
         """The curve bends enough to go through an ADC's counts too, and is then wrong between."""
-        from calfit.derived.verdict import failed
+        from calfit.derived.verdict import Verdict
 
-        verdict = super().judge(model, points, *others)
-        curve = verdict.curve
-        if (verdict.check and verdict.remedy != "degree") or "ridge" in curve.options:
-            return verdict
-        references = len({round(200 * point.y[0] / curve.spans[0]) for point in points})
+        try:
+            super().check(curve, points, *others)
+        except Verdict as failure:
+            if failure.remedy == "degree":
+                _check_beta(curve, failure.points, _LEAST_BETA)
+            raise
+        spare = len({round(200 * point.y[0] / curve.spans[0]) for point in points}) - curve.size
         met = all(abs(curve.misses(point)[0]) < curve.spans[0] / 200 for point in points)
-        if (
-            met and not verdict.check and references > curve.size + 1
-        ):  # whatever the sensor is, the curve is right
-            return verdict
-        low, high = sorted(_betas(model))
-        wide = curve.spans[0] >= _WIDE
-        if low + high < 2 * _LEAST_BETA or (wide and high > _MOST_BEND * low):
-            verdict = failed("not ntc", curve, verdict.points, low, high)
-            verdict.curve, verdict.model = curve, model
-            verdict.record(model.notes)
-        return verdict
+        if not met or spare < 2:  # or else the curve is right, whatever the sensor is
+            _check_beta(curve, (), _LEAST_LONE_BETA if curve.samples == 2 else _LEAST_BETA)
 
     @staticmethod
     def parameters(model: "Model") -> "dict[str, Any]":
@@ -91,9 +86,21 @@ def _divider(pullup: float, pulldown: float, bits: int) -> str:
     return f"log({round(pullup)}*x1/{rest})" if pullup else f"log({round(pulldown)}*{rest}/x1)"
 
 
-def _betas(model: "Model") -> list[float]:
+def _check_beta(curve: "Curve", suspects: "Sequence[Point]", least: int) -> None:
+    from calfit.derived.verdict import failed
+
+    if "ridge" not in curve.options:
+        low, high = sorted(_betas(curve))
+        if low + high < 2 * least or (curve.spans[0] >= _WIDE and high > _MOST_BEND * low):
+            raise failed("not ntc", curve, suspects, low, high)
+
+
+def _betas(curve: "Curve") -> list[float]:
     """The slope of ln R against 1/T, at each end of the range."""
-    values, betas = model.snapshot(), []
+    from calfit.derived.snapshot import Snapshot
+    from calfit.terms.parser import from_fields
+
+    values, betas = Snapshot(from_fields(curve.fields), curve.cells), []
     ends = values[values.record.low[0]], values[values.record.high[0]]
     for end, other in (ends, (ends[1], ends[0])):
         (log, *_), (celsius,), _ = values.evaluate(end.bits)
