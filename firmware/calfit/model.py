@@ -160,7 +160,7 @@ class Model:
         """A copy of the curve's cells, by name."""
         from calfit.derived.snapshot import Snapshot
 
-        return Snapshot(self.basis, array("d", self._read()))
+        return Snapshot(self.basis, self._read())
 
     def adopt(self, values: "Snapshot") -> None:
         """Take the cells of a snapshot, all at once."""

@@ -43,7 +43,7 @@ def adjustments(outputs: list[str], values: "Sequence[float]") -> list[str]:
 
 
 def model(values: "Snapshot", adjusted: "Sequence[float]", scale: float) -> str:
-    basis, record, cells = values.basis, values.record, values.memory.cells
+    basis, record, cells = values.basis, values.record, values.cells
     if not cells[record.samples]:
         return f"an unsolved model of {', '.join(basis.outputs)} from {', '.join(basis.labels())}"
     lines = equations(values)

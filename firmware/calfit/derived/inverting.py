@@ -18,7 +18,7 @@ _EIGHTHS = range(-6 * 8, 12 * 8 + 1)  # of decades, that are searched if there i
 
 def invert(values: "Snapshot", net: "Callable[[float], Any]", y: float, adjusted: "Any") -> float:
     """`net` predicts with no clamp."""
-    record, cells = values.record, values.memory.cells
+    record, cells = values.record, values.cells
     if len(record.low) > 2:
         raise CalibrationError("only a model of one input and one output has an inverse")
     if not cells[record.samples]:

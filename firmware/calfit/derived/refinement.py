@@ -4,10 +4,13 @@ Multiplying out high powers of (x - origin) magnifies the elimination's rounding
 do no harm to a prediction in the shifted basis.
 """
 
-from calfit.derived.double import ONE, Double, System, pack, unpack
+from calfit.derived.double import ONE, Double, System, kept, pack, unpack
+from calfit.kernel import zeros
 from calfit.kernel.program import Memory, Program
 
 if False:
+    from collections.abc import Callable
+
     from calfit.derived.snapshot import Snapshot
 
 _SPLITTER = (1 << 27) + 1  # Dekker's: leaves 26 bits, so that a product of two parts is exact
@@ -19,13 +22,22 @@ def refine(values: "Snapshot", output: int, solution: list[Double]) -> list[Doub
         return solution
     first = 1 - values.basis.intercept
     terms = range(first, first + size)
+    subtract, residual = kept(_subtraction, size), zeros(2 * size)
+    for column, factor in zip(list(terms) + [terms.stop + output], solution + [ONE * -1]):
+        subtract(pack([values.sum(row, column) for row in terms] + [factor]), residual)
+    parts = unpack(residual)
+    system = System(size, lambda i, j: values.sum(terms[i], terms[j]))
+    changes = system.solve([a + b for a, b in zip(parts, parts[size:])])
+    return [value + change for value, change in zip(solution, changes)] if changes else solution
 
-    # total + error -= column * factor, with the rounding of both steps caught in `error`.
+
+def _subtraction(size: int) -> "Callable[..., bool]":
+    """total + error -= column * factor, with the rounding of both steps caught in `error`."""
     do = Program(Memory())
     whole, high, low = (do.memory.take(size + 1) for _ in range(3))
     total, error, product, new, taken = (do.memory.take(size) for _ in range(5))
-    do("load", whole[:-1])
-    do("load", whole[-1], 1)
+    do("load", whole)
+    do("load", range(total.start, error.stop), 1)
     do("multiply", high, whole, do.memory.constant(_SPLITTER))
     do("subtract", low, high, whole)
     do("subtract", high, high, low)
@@ -41,11 +53,5 @@ def refine(values: "Snapshot", output: int, solution: list[Double]) -> list[Doub
     do("add", error, error, total)
     do("add", error, error, product)
     do("copy", total, new)
-    subtract = do.bind()
-    for column, factor in zip(list(terms) + [terms.stop + output], solution + [ONE * -1]):
-        subtract(pack([values.sum(row, column) for row in terms]), factor.bits)
-
-    parts = zip(unpack(do.memory.read(total)), unpack(do.memory.read(error)))
-    system = System(size, lambda i, j: values.sum(terms[i], terms[j]))
-    changes = system.solve([a + b for a, b in parts])
-    return [value + change for value, change in zip(solution, changes)] if changes else solution
+    do("store", range(total.start, error.stop), 1)
+    return do.bind()

@@ -19,21 +19,24 @@ class Snapshot:
     on using the model.
     """
 
-    def __init__(self, basis: "Basis", values: "array[float] | None" = None) -> None:
+    def __init__(self, basis: "Basis", values: "Any" = None) -> None:
         self.basis, self.memory = basis, Memory()
         self.record = record = Record(basis, self.memory)
         self.read, self.write = self.memory.read, self.memory.write
-        if values:
-            self.write(record.cells, values)
-        self._rows = [record.row(at).start for at in range(record.width)]
+        self.cells = self.memory.cells
+        if values:  # through bytes, since a board would copy a view's items as float32
+            self.cells[record.cells.start :] = array("d", bytes(values))
         self._evaluate: Callable[..., Any] | None = None
 
     def __getitem__(self, cell: int) -> Double:
-        return Double(self.memory.cells[cell : cell + 1])
+        return Double(self.cells[cell : cell + 1])
 
     def sum(self, i: int, j: int, offset: int = 0) -> Double:
         """Of the products of two entries of [1, terms, outputs]."""
-        return self[self._rows[min(i, j)] + abs(i - j) + offset]
+        if i > j:
+            i, j = j, i
+        j += self.record.sums.start + i * (2 * self.record.width - 1 - i) // 2 + offset
+        return Double(self.cells[j : j + 1])
 
     def covariance(self, i: int, j: int) -> Double:
         total = self.sum(0, 0)
@@ -42,7 +45,7 @@ class Snapshot:
     def require_solved(self) -> None:
         if self.basis.knots:
             raise CalibrationError("a table has points, not coefficients: see Table.parameters")
-        if not self.memory.cells[self.record.samples]:
+        if not self.cells[self.record.samples]:
             raise CalibrationError("the model is unsolved")
 
     def evaluate(self, x: "Any") -> tuple[list[Double], list[Double], Double]:

@@ -128,10 +128,9 @@ class Statistics:
         columns = list(range(self._first, self._first + self._size))
         columns.append(columns[-1] + 1 + output)
         vector = [values[cell] for cell in values.record.coefficients[output]] + [ONE * -1]
-        total = floor = ZERO
-        for i, value in zip(columns, vector):
-            total += value * dot(vector, [values.sum(i, j, offset) for j in columns])
-            floor += value * value * values.sum(i, i, offset)
+        rows = [dot(vector, [values.sum(i, j, offset) for j in columns]) for i in columns]
+        total, diagonal = dot(vector, rows), [values.sum(i, i, offset) for i in columns]
+        floor = dot([value * value for value in vector], diagonal)
         return total.at_least(floor * _ROUNDING)
 
     def _variances(self) -> list[Double | None]:

@@ -10,18 +10,19 @@ if False:
 def expansion(values: "Snapshot", sign: int) -> list[list[Double]]:
     """Row i is term i of [1, terms] with `sign * origin` added to each variable, multiplied out."""
     basis = values.basis
+    origins = {at: values[values.record.origins[at]] * sign for at in basis.shifted}
     terms = [()] + basis.terms
-    rows = []
+    known: dict[tuple[int, ...], dict[tuple[int, ...], Double]] = {(): {(): ONE}}
     for term in terms:
-        parts: dict[tuple[int, ...], Double] = {(): ONE}
-        for number in term:
-            factors, parts = parts, {part + (number,): value for part, value in parts.items()}
-            if number in basis.shifted:
-                origin = values[values.record.origins[number]] * sign
-                for part, value in factors.items():
-                    parts[part] = parts.get(part, ZERO) + value * origin
-        rows.append([parts.get(part, ZERO) for part in terms])
-    return rows
+        for length, number in enumerate(term):
+            if term[: length + 1] not in known:
+                factors = known[term[:length]]
+                parts = {part + (number,): value for part, value in factors.items()}
+                for part, value in factors.items() if number in origins else ():
+                    value *= origins[number]
+                    parts[part] = parts[part] + value if part in parts else value
+                known[term[: length + 1]] = parts
+    return [[known[term].get(part, ZERO) for part in terms] for term in terms]
 
 
 def conversion(values: "Snapshot") -> list[list[Double]]:

@@ -18,6 +18,7 @@ MAX_TERMS = 36  # with the intercept: a full quadratic in seven inputs
 MAX_OUTPUTS = 8
 MAX_LENGTH = 16384
 _SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
+_last: Basis | None = None
 
 
 def describe(
@@ -82,13 +83,17 @@ def names(given: "Names", letter: str) -> list[str]:
 
 
 def from_fields(fields: dict[str, str]) -> Basis:
-    """The inverse of `Basis.fields`."""
+    """The inverse of `Basis.fields`. The models of one fit ask for the same in turn."""
+    global _last
+    if (last := _last) and last.fields == fields:
+        return last
     inputs, outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
     options = fields["options"].split()
     basis = describe(inputs, outputs, fields["terms"], options, fields["recipe"], 1, True, True)
     if "knots" in fields and basis.recipe == "table" and len(inputs + outputs) == 2:
         basis.knots = min(max(int(fields["knots"]), 2), MOST_KNOTS)
         basis.fields["knots"] = str(basis.knots)
+    _last = basis
     return basis
 
 
