@@ -35,9 +35,13 @@ def slow_noise_in_a_stepped_log(rng):
     return counts(grams + slow_noise(rng, len(grams))), grams
 
 
-def slow_noise_in_a_sweep(rng):
-    grams = np.linspace(0, 1000, 400)
+def slow_noise_in_a_sweep(rng, rows=400):
+    grams = np.linspace(0, 1000, rows)
     return counts(grams + slow_noise(rng, len(grams))), grams
+
+
+def slow_noise_in_a_short_sweep(rng):
+    return slow_noise_in_a_sweep(rng, 50)
 
 
 def holds_the_truth(raw, grams):
@@ -54,6 +58,7 @@ def holds_the_truth(raw, grams):
         reading_noise_of_5_percent,
         slow_noise_in_a_stepped_log,
         slow_noise_in_a_sweep,
+        slow_noise_in_a_short_sweep,
     ],
 )
 def test_the_interval_holds_the_true_slope_in_90_to_99_of_100_runs(log):

@@ -5,7 +5,7 @@ import numpy as np
 from calfit_host.arrays import Floats
 
 _FEWEST_ROWS = 30
-_EVIDENCE = 9  # by how much the log-likelihood must beat that of independent noise
+_EVIDENCE = 7  # by how much the log-likelihood must beat that of independent noise
 _SHARES = (1, 0.9, 0.7, 0.5, 0.3, 0.15, 0.05)  # of the variance that is slow
 
 
@@ -39,7 +39,7 @@ def covariance(design: Floats, residuals: Floats) -> Floats | None:
 
     trials = [
         tried(1 - share + share * (1 - carry**2) / (1 - 2 * carry * cosines + carry**2))
-        for carry in 1 - np.geomspace(0.8, 4 / count, 14)
+        for carry in 1 - np.geomspace(0.8, 4 / max(count, 100), 14)
         for share in _SHARES
     ]
     likelihoods = np.array([likelihood for likelihood, _ in trials])
