@@ -33,6 +33,12 @@ FINDINGS = {
         "the reading was still moving at {0}, by {1:.3g} in {2}: take that point again once it has"
         " settled",
     ),
+    "drifting": (
+        "settled",
+        "",
+        "the reading drifted one way from the first point on, by {1:.3g} in {2}: let the sensor"
+        " warm up, and start again",
+    ),
     "unsteady": (
         "settled",
         "",

@@ -167,15 +167,26 @@ def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
 
 
 def _settled(curve: "Curve", points: "list[Point]") -> None:
+    drifts: list[list[float]] = [[] for _ in curve.outputs]
+    doubts = [0.0] * len(drifts)
     for point in points:
-        # Slow noise tilts a run too, but its trend makes up little of its variance.
-        if point.count >= RUN and any(a * a > 3 * b for a, b in zip(point.drift, point.variance)):
-            drifts = curve.effects(point, lambda lane: point.drift[lane])  # noqa: B023
-            noise = curve.noise(point, lambda lane: _wander(point, lane))  # noqa: B023
+        if point.count >= RUN and any(point.drift):
+            effects = curve.effects(point, lambda lane: point.drift[lane])  # noqa: B023
+            noises = curve.noise(point, lambda lane: _wander(point, lane))  # noqa: B023
+            # Slow noise tilts a run too, but its trend makes up little of its variance.
+            trend = any(a * a > 3 * b for a, b in zip(point.drift, point.variance))
             for at, name in enumerate(curve.outputs):
-                drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
-                if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
-                    raise failed("moving", curve, [point], drift, name)
+                drift = sum(effects[at]) - point.drift[len(curve.inputs) + at]
+                noise = noises[at] * (2 + 30 / point.count)
+                if trend and abs(drift) > curve.spans[at] / 100 + noise:
+                    raise failed("moving", curve, [point], abs(drift), name)
+                drifts[at].append(drift)
+                doubts[at] += noise * noise
+    # A drift that is there from the first point on, before any step, is the zero's. It adds up.
+    for each, doubt, span, name in zip(drifts, doubts, curve.spans, curve.outputs):
+        total = 0 if "forgetting" in curve.options else sum(each)
+        if abs(total) > span / 50 + doubt**0.5 and each[0] / total > 0.5 / len(each):
+            raise failed("drifting", curve, (), abs(total), name)
 
 
 def _steady(curve: "Curve", points: "list[Point]") -> None:
