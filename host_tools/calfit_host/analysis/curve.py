@@ -14,7 +14,7 @@ from calfit_host.arrays import Floats, Mask
 
 _BLOCK_ROWS = 32_768
 _PROBES = 8192
-_OPERATIONS: dict[str, Callable[..., Floats]] = {
+OPERATIONS: dict[str, Callable[..., Floats]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -167,7 +167,7 @@ def _variables(basis: Basis, x: Floats) -> Floats:
         values = list(x.T)
         for name, operands in steps(variable, x.shape[1]):
             numbers = (values[at] if isinstance(at, int) else x.dtype.type(at) for at in operands)
-            value = _OPERATIONS[name](*numbers) * np.ones(len(x), x.dtype)
+            value = OPERATIONS[name](*numbers) * np.ones(len(x), x.dtype)
             values.append(np.where(np.isfinite(value), value, np.nan))
         return np.asarray(values[-1])
 
