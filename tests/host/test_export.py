@@ -2,7 +2,6 @@
 
 import json
 import runpy
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from calfit import Model
 from calfit_host.board.simulator import micropython
 from support.commands import calfit
+from support.exports import run_in_c
 
 U = np.linspace(0, 1, 200)
 V = U * 37 % 1
@@ -55,20 +55,6 @@ CASES = {
     "pooled": ({"x": np.floor(U * 4.99) * 100 + V, "y": np.floor(U * 4.99)}, ""),
     "hostile name": ({HOSTILE: U, "y": U * U}, "--degree 2"),
 }
-DRIVER = """
-#include <stdio.h>
-#include "out.h"
-#include "out.h"
-int main(void) {
-    REAL x[INPUTS], y[OUTPUTS];
-    while (fread(x, sizeof x, 1, stdin)) {
-        sensor_predict(x, y);
-        for (int at = 0; at < OUTPUTS; at++) printf("%.17g ", (double)y[at]);
-        printf("%d\\n", sensor_in_range(x));
-    }
-    return 0;
-}
-"""
 
 
 @pytest.fixture
@@ -82,19 +68,6 @@ def calibrated(write_log):
         return x, np.reshape([model.predict(row) for row in x.tolist()], (len(x), -1))
 
     return calibrate
-
-
-def run_in_c(x, outputs, real):
-    if not shutil.which("cc"):
-        pytest.skip("there is no C compiler named cc")
-    Path("main.c").write_text(DRIVER)
-    sizes = [f"-DREAL={real}", f"-DINPUTS={x.shape[1]}", f"-DOUTPUTS={outputs}"]
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"]
-    subprocess.run(["cc", *strict, *sizes, "main.c", "-o", "main", "-lm"], check=True)
-    data = x.astype(np.float32 if real == "float" else np.float64).tobytes()
-    printed = subprocess.run(["./main"], input=data, capture_output=True, check=True).stdout
-    table = np.loadtxt(printed.splitlines(), ndmin=2)
-    return table[:, :-1], table[:, -1]
 
 
 def share_of_span(found, expected):
