@@ -70,10 +70,10 @@ def test_names_and_notes_are_comments_that_read_back_exactly(kind):
     assert not re.search(r"(?m)\*/|/\*|\?\?|\$|\\$|[^\n -~]", text)
 
 
-def test_json_holds_the_names_and_notes():
+def test_json_holds_the_names():
     SENSORS["two outputs"].adjusted()[0].save("sensor.cal")
     found = json.loads(export("out.json"))
-    assert (found["inputs"], found["outputs"], found["notes"]) == (INPUTS, OUTPUTS, NOTES)
+    assert (found["inputs"], found["outputs"]) == (INPUTS, OUTPUTS)
 
 
 def test_an_esphome_filter_can_go_under_any_input_and_an_id_can_be_any_word():

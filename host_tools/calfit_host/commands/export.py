@@ -121,7 +121,6 @@ def _json(model: Model, generator: str) -> str:
         "generator": generator,
         **as_json(assess_model(model)),
         "shifted": None if model.basis.knots else Curve.of(model).plain(),
-        "notes": model.notes,
     }
     return json.dumps(content, indent=2) + "\n"
 
