@@ -18,7 +18,7 @@ COMMANDS = {
     "predict": "apply a calibration to a log or to the live sensor",
     "tare": "set the zero of a calibration on a board",
     "show": "print a calibration, or list those on a board",
-    "export": "write a calibration as C, MicroPython or JSON",
+    "export": "write a calibration as C, Arduino, ESPHome, MicroPython or JSON",
     "push": "copy a calibration to a board",
     "pull": "copy a calibration from a board",
     "flash": "install the library, and MicroPython if asked, on a board",
