@@ -116,12 +116,11 @@ def esphome_yaml(export: Export, ids: list[str] | None) -> str:
         own = "none of them x" if several else "with x for the sensor that the filter is under"
         names = ", ".join(map(_quoted, basis.inputs))
         raise UserError(f"--ids takes an id for each input ({names}), {own}")
-    states = [each if each == FILTERED else f"id({each}).state" for each in ids]
     return _render(
         "filter.yaml",
         export,
         ids=ids,
-        states=[*states[:-1], FILTERED] if several else states,
+        own=len(ids) - 1 if several else ids.index(FILTERED),
         language=Cpp([f"calfit_in[{at}]" for at in range(len(ids))], real=export.real),
     )
 
