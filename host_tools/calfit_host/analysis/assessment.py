@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 
 from calfit import Model, recipes
+from calfit_host.analysis.as_found import AsFound
+from calfit_host.analysis.budget import ReferenceUncertainty
 from calfit_host.analysis.calibration import Calibration
 from calfit_host.analysis.cautions import cautions_on_rows, not_monotonic, out_of_order
 from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.check import check_ellipsoid, check_fit, check_table
 from calfit_host.analysis.curve import Curve, is_bounded
+from calfit_host.analysis.limits import Limits, Response
+from calfit_host.analysis.performance import Performance
 from calfit_host.analysis.problem import Problem
 from calfit_host.analysis.uncertainty import Uncertainty
 from calfit_host.arrays import Floats
@@ -40,6 +44,23 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """What a calibration's points say of the sensor, and what it was held to."""
+
+    performance: list[Performance]
+    responses: list[Response]
+    as_found: AsFound | None
+    tolerance: float | None
+    limits: Limits
+    reference_uncertainty: ReferenceUncertainty | None
+
+    def found(self, output: int) -> Floats | None:
+        """The error as found at each point, if that is known."""
+        errors = self.as_found.found if self.as_found else None
+        return None if errors is None else errors[:, output]
+
+
+@dataclass(frozen=True)
 class Assessment:
     model: Model
     samples: int
@@ -50,6 +71,7 @@ class Assessment:
     standard_errors: list[Figures] | None = None
     condition: float | None = None
     evidence: Evidence | None = None
+    findings: Findings | None = None
     refused: bool = False  # by its verdict, and shown only as evidence
 
     @property

@@ -60,15 +60,23 @@ class Uncertainty:
 
     def band(self, x: Floats, *, of_reading: bool = False) -> tuple[Floats, Floats]:
         """The two edges of the 95 % interval of the curve, or of one more reading."""
-        terms = self.curve.terms(x)
-        errors = [np.linalg.norm(root[0] + terms @ root[1:], axis=1) for root in self.roots]
-        reach = self.coverage_factor * np.column_stack(errors)
+        reach = self.coverage_factor * self._of_targets(x)
         if of_reading and self.scatter is None:
             reach = np.hypot(reach, self.coverage_factor * self.noise)
         elif of_reading and self.scatter is not None:
             reach = np.hypot(reach, 1.96 * _carried(self.curve, x, self.scatter))
         middle = self.curve.predict_targets(x)
         return self.curve.outputs(middle - reach), self.curve.outputs(middle + reach)
+
+    def of_curve(self, x: Floats) -> Floats:
+        """The standard error of each prediction, in the outputs' own units."""
+        middle, errors = self.curve.predict_targets(x), self._of_targets(x)
+        return np.abs(self.curve.outputs(middle + errors) - self.curve.outputs(middle - errors)) / 2
+
+    def _of_targets(self, x: Floats) -> Floats:
+        terms = self.curve.terms(x)
+        errors = [np.linalg.norm(root[0] + terms @ root[1:], axis=1) for root in self.roots]
+        return np.column_stack(errors)
 
 
 def _carried(curve: Curve, x: Floats, sizes: Floats) -> Floats:

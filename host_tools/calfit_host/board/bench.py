@@ -1,22 +1,48 @@
-"""A live calibration in progress. Each point is on the host's disk before it is shown."""
+"""Points from a live sensor. In a session, each is on the host's disk before it is shown."""
 
 import math
 import os
 from array import array
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, Fit, Model
+from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.bench.log import Log
-from calfit.derived.verdict import Verdict
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board
 from calfit_host.board.sensor import Sensor, Waiting
 from calfit_host.errors import UserError
+from calfit_host.logs import session_log
 from calfit_host.logs.session_log import Point, Session
+from calfit_host.logs.source import read_source
+
+if TYPE_CHECKING:
+    from calfit_host.analysis.assessment import Assessment
+    from calfit_host.analysis.recording import Procedure
 
 
 class PointError(UserError):
     """This point was not taken, but the session can go on."""
+
+
+def steady_readings(
+    sensor: Sensor, reference: list[float], earlier: list[Point], waiting: Waiting
+) -> list[list[float]]:
+    others = [x for x, y, _ in earlier if y != reference]
+    if not (readings := sensor.steady(reference, others, waiting)):
+        raise PointError(
+            "the reading did not settle, or is that of another reference: check the sensor "
+            "and its load, or allow for more noise with --noise"
+        )
+    return readings
+
+
+def errors_at(point: Point, model: Model) -> list[float]:
+    """Prediction less reference. Infinite where the model has no value."""
+    out = array("d", [math.inf] * len(point.y))
+    model.predict_into(point.x, out)
+    return [found - wanted for found, wanted in zip(out, point.y, strict=True)]
 
 
 class Bench:
@@ -25,6 +51,7 @@ class Bench:
         self.board, self.session, self.path = board, session, path
         self.basis = Fit.from_bytes(session.empty_fit).basis
         self._sensor = sensor
+        self._replaced = calibrations.replaced_on(board, session.name)
         self._log = Log(self._append, session.records)
         if not session.records:
             self._log.start(session.name, board.id, Fit.from_bytes(session.empty_fit))
@@ -32,13 +59,7 @@ class Bench:
                 self._log.point(readings, point.x, point.y)
 
     def take(self, reference: list[float], waiting: Waiting) -> None:
-        others = [x for x, y, _ in self.session.points if y != reference]
-        readings = self._sensor.steady(reference, others, waiting)
-        if not readings:
-            raise PointError(
-                "the reading did not settle, or is that of another reference: check the sensor "
-                "and its load, or allow for more noise with --noise"
-            )
+        readings = steady_readings(self._sensor, reference, self.session.points, waiting)
         fit = Fit.from_bytes(self.session.empty_fit)
         if not (readings := [reading for reading in readings if fit.add(reading, reference)]):
             raise PointError(f"this point was rejected for {fit.explain_rejection(fit.rejection)}")
@@ -60,23 +81,28 @@ class Bench:
         except CalibrationError as error:
             return str(error)
 
-    def errors(self, model: Model) -> list[list[float]]:
-        """For each point, prediction less reference. Infinite where the model has no value."""
-        rows = []
-        for x, y, _ in self.session.points:
-            out = array("d", [math.inf] * len(y))
-            model.predict_into(x, out)
-            rows.append([found - wanted for found, wanted in zip(out, y, strict=True)])
-        return rows
+    def assessed(self, procedure: "Procedure", force: bool) -> "Assessment":
+        """It is `refused` if it fails the verdict or a limit, and is not forced."""
+        from calfit_host.analysis.calibration import replay
+        from calfit_host.analysis.recording import held_to, recorded
 
-    def judged(self, tolerance: float | None, force: bool) -> Model:
-        if tolerance is not None:
+        if procedure.tolerance is not None:
             references = [point.y for point in self.session.points]
             require_spare_reference(references, len(self.basis.labels()))
+        model = self.session.fed().solve(tolerance=procedure.tolerance, force=True)
+        model.notes["board"] = self.board.id
+        source = read_source(self.path)
+        rows = session_log.read(source).samples(source)
         try:
-            return self.session.fed().solve(tolerance=tolerance, force=force)
-        except Verdict as verdict:
-            raise PointError(f"not saved: {verdict}") from None
+            replayed = replay(
+                PointFit.from_bytes(self.session.empty_fit), rows, procedure.tolerance
+            )
+            # Only the library's own solution drops clipped points just as the board will.
+            calibration = held_to(procedure.limits, replace(replayed, model=model))
+            assessment = recorded(calibration, procedure, self._replaced)
+        except UserError as error:  # the verdict says more than that numpy disagrees too
+            raise PointError(f"not saved: {model.notes.get('reason', error)}") from None
+        return replace(assessment, refused="reason" in model.notes and not force)
 
     def verify_and_save(self, model: Model) -> None:
         samples = self.session.samples()

@@ -2,10 +2,14 @@
 
 import argparse
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from calfit import CalibrationError, Model, named, storage
 from calfit_host.board.connection import Board, connect
 from calfit_host.errors import UserError
+
+if TYPE_CHECKING:
+    from calfit_host.analysis.as_found import Replaced
 
 HELP = "a calibration file, or the name of a calibration on the board"
 
@@ -45,6 +49,25 @@ def fetch(board: Board, name: str, previous: bool = False) -> Model:
     except CalibrationError as error:
         remedy = "" if previous else f"; try `calfit pull {name} --previous`"
         raise UserError(f"{path} on {board}: {error}{remedy}") from None
+
+
+def replaced_on(board: Board, name: str) -> "Replaced | None":
+    """What saving under this name would displace."""
+    path = _files(board).get(named.path(name))
+    return _replaced(f"{name} on the board", board.read(path) if path else b"")
+
+
+def replaced_in(path: str) -> "Replaced | None":
+    return _replaced(path, Path(path).read_bytes() if Path(path).exists() else b"")
+
+
+def _replaced(place: str, data: bytes) -> "Replaced | None":
+    from calfit_host.analysis.as_found import Replaced
+
+    try:
+        return Replaced(place, Model.from_bytes(data)) if data else None
+    except CalibrationError:  # which must not stand in the way of a new one
+        return Replaced(place, None)
 
 
 def store(board: Board, name: str, model: Model) -> None:

@@ -45,6 +45,11 @@ class Board:
         return f"{self.name} {self.id}"
 
     @property
+    def title(self) -> str:
+        """For a record."""
+        return f"{self.name} (id {self.id})"
+
+    @property
     def release(self) -> str:
         return ".".join(map(str, self.version))
 

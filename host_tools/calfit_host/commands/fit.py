@@ -2,17 +2,17 @@
 
 import argparse
 import json
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, PointFit, saving
+from calfit import CalibrationError, PointFit
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
-from calfit_host.commands import model_options
+from calfit_host.commands import model_options, record_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
 from calfit_host.logs.notes import about
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", metavar="LOG", help="text, gzip or xlsx; - for standard input")
     parser.add_argument("-o", "--output", metavar="FILE", help="save the calibration")
-    parser.add_argument("--report", metavar="FILE.html", help="write a printable record")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_port(parser)
     parser.add_argument(
@@ -39,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     logs.add_arguments(parser)
 
     model_options.add_arguments(parser)
+    record_options.add_arguments(parser)
 
     add = parser.add_argument_group("solving").add_argument
     add("--forget", metavar="F", type=finite, help="fade older rows by F a row, such as 0.999")
@@ -66,30 +66,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from calfit_host.analysis.assessment import assess
+    from calfit_host.analysis.recording import held_to, recorded
     from calfit_host.output.summary import as_json, summary
 
     prior = calibrations.load_file(args.prior) if args.prior else None
     settings = model_options.settings_from(args, prior=prior)
+    procedure = record_options.procedure_from(args)
     _check_destinations(args, settings)
-    calibration = _calibrate(args, settings)
+    calibration = held_to(procedure.limits, _calibrate(args, settings))
     verdict = calibration.verdict
+    replaced = calibrations.replaced_in(args.output) if args.output else None
     if verdict.check and not args.force:
         with suppress(UserError):  # the verdict says more than that numpy disagrees too
-            refused = replace(assess(calibration), refused=True)
+            refused = replace(recorded(calibration, procedure, replaced), refused=True)
             print(json.dumps(as_json(refused)) if args.json else summary(refused))
         raise UserError("not saved: " + verdict.message(calibration.rows.source))
-    assessment = assess(calibration)
-    calibration.model.clamp(*args.clamp or ())
-    board = _verify_on_board(args, calibration) if args.port or args.save else None
-    named = f"{board.name} (id {board.id})" if board else None
+    with connect_to_library(args.port) if args.port or args.save else nullcontext() as board:
+        if board and args.save:
+            replaced = calibrations.replaced_on(board, args.save) or replaced
+        assessment = recorded(calibration, procedure, replaced)
+        if board:
+            _verify_and_save(board, calibration, args.save)
+    named = board.title if board else None
 
     if args.output:
         calibration.model.save(args.output)
     if args.report:
-        from calfit_host.output.report import report
+        from calfit_host.output.report import write_report
 
-        saving.write(args.report, report(assessment, named).encode(errors="replace"))
+        write_report(args.report, assessment, named)
     if args.json:
         verified = {"verified": True, "board": board.id} if board else {}
         print(json.dumps(as_json(assessment) | verified))
@@ -144,10 +149,8 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
     return calibration
 
 
-def _verify_on_board(args: argparse.Namespace, calibration: "Calibration") -> Board:
+def _verify_and_save(board: Board, calibration: "Calibration", name: str | None) -> None:
     rows, model = calibration.rows, calibration.model
-    with connect_to_library(args.port) as board:
-        remote.require_same_fit(board, calibration.empty_fit, rows.x, rows.y, rows.weights, model)
-        if args.save:
-            calibrations.store_as_made(board, args.save, model)
-    return board
+    remote.require_same_fit(board, calibration.empty_fit, rows.x, rows.y, rows.weights, model)
+    if name:
+        calibrations.store_as_made(board, name, model)

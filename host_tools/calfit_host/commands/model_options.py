@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--clamp",
         metavar="LOW,HIGH",
-        type=_limits,
+        type=limits,
         help="keep predictions within these; either may be empty; --clamp=-5,5 if negative",
     )
     add(
@@ -43,11 +43,11 @@ def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:
     return Settings(**given | overruled)
 
 
-def _limits(text: str) -> tuple[float | None, ...]:
-    limits = tuple(finite(word) if word.strip() else None for word in text.split(","))
-    if len(limits) != 2 or limits[0] == limits[1] or (None not in limits and limits[0] > limits[1]):  # type: ignore[operator]
+def limits(text: str) -> tuple[float | None, ...]:
+    ends = tuple(finite(word) if word.strip() else None for word in text.split(","))
+    if len(ends) != 2 or ends[0] == ends[1] or (None not in ends and ends[0] > ends[1]):  # type: ignore[operator]
         raise argparse.ArgumentTypeError(f"{text!r} is not a low and a high limit, such as 0,100")
-    return limits
+    return ends
 
 
 def count(text: str) -> int:

@@ -1,29 +1,32 @@
 """`calfit session`: the board reads the sensor, and the user says what it should read."""
 
 import argparse
-import math
-import select
-import sys
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, Fit, Model
+from calfit import CalibrationError, Fit
 from calfit.bench.log import equations, listed
 from calfit.derived.migrating import pooling
+from calfit_host.analysis import provenance
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, sensor
-from calfit_host.board.bench import Bench, PointError, require_spare_reference
+from calfit_host.board.bench import Bench, PointError, errors_at, require_spare_reference
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
-from calfit_host.commands import model_options
+from calfit_host.commands import model_options, prompts, record_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
 from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output import results
+from calfit_host.output.files import REPORT, require_replaceable
 from calfit_host.wording import count_of
+
+if TYPE_CHECKING:
+    from calfit_host.analysis.assessment import Assessment
+    from calfit_host.analysis.recording import Procedure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     name = calibrations.name_argument
     add("--name", "--save", type=name, default="sensor", help="to save under (default: sensor)")
     add("--outputs", metavar="NAMES", default="value", help="what is measured: grams, or x,y,z")
-    add("--noise", metavar="N", type=finite, default=0, help="how far a steady reading may wander")
+    prompts.add_arguments(parser)
     log = parser.add_mutually_exclusive_group().add_argument
     log("--log", metavar="FILE", type=Path, help="a new file (default: NAME-BOARD-N.log)")
     log("--resume", metavar="LOG", type=Path, help="carry on from the points in this log")
-    add(
-        "--references",
-        metavar="A,B,C",
-        type=_numbers,
-        help="ask for these in turn; --references=-5,0 if negative",
-    )
     add("--tolerance", metavar="T", type=finite, help="save only if no error is larger")
     add("--force", action="store_true", help="save it even if it fails the verdict")
     add(
@@ -53,22 +50,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with --references, add a row for the board here (default: results.csv)",
     )
     model_options.add_arguments(parser)
-
-
-def _numbers(text: str) -> list[list[float]]:
-    return [[finite(word)] for word in text.split(",")]
+    record_options.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = _settings(args)
+    settings, procedure = _settings(args), record_options.procedure_from(args)
     if args.references:
         results.prepare(args.results)
     with connect_to_library(args.port) as board:
+        if args.report:
+            args.report = args.report.replace("{board}", board.id)
+            others = [args.log, args.resume, args.references and args.results]
+            require_replaceable(args.report, REPORT, [path and str(path) for path in others])
         if args.references:
-            return _on_the_line(board, args, settings)
+            return _on_the_line(board, args, settings, procedure)
         bench = _set_up(board, args, settings)
         try:
-            _save(bench, _converse(bench, args), args)
+            _converse(bench, _carried_on(procedure, bench.session), args)
         except BaseException:
             _tell_how_to_resume(bench)
             raise
@@ -89,9 +87,6 @@ def _set_up(board: Board, args: argparse.Namespace, settings: Settings) -> Bench
     source = sensor.Sensor(board, args, args.noise)
     if args.resume:
         path, session = args.resume, session_log.read(read_source(args.resume), allow_empty=True)
-        if session.result and not args.clamp:  # keep the one that it ended with
-            limits = session.result.adjustments()[3 * len(session.result.basis.outputs) :]
-            args.clamp = limits[: len(limits) // 2], limits[len(limits) // 2 :]
         fit = Fit.from_bytes(session.empty_fit)
         same_sensor = len(fit.basis.inputs) == source.axes and fit.recipe != "ellipsoid"
         if session.board_id != board.id or not same_sensor:
@@ -133,91 +128,68 @@ def _with_recipe(settings: Settings, fit: Fit) -> Settings:
     return settings
 
 
-def _converse(bench: Bench, args: argparse.Namespace) -> Model:
-    print("Apply a reference and type its value. `undo` drops the last point; `done` saves.")
-    print("A reading is taken once it has settled. Enter, or ! after the value, takes it sooner.")
+def _carried_on(procedure: "Procedure", session: session_log.Session) -> "Procedure":
+    """A session that is resumed after its end keeps the clamp and the notes that it ended with."""
+    if not session.result:
+        return procedure
+    limits = session.result.adjustments()[3 * len(session.result.basis.outputs) :]
+    clamp = limits[: len(limits) // 2], limits[len(limits) // 2 :]
+    notes = provenance.users_notes(session.result) | procedure.notes
+    return replace(procedure, clamp=procedure.clamp or clamp, notes=notes)
+
+
+def _converse(bench: Bench, procedure: "Procedure", args: argparse.Namespace) -> None:
+    prompts.explain(done="saves")
     while True:
-        typed = _ask(f"Point {len(bench.session.points) + 1}> ")
-        try:
-            if typed is None or typed.lower() in ("done", "d"):
-                return bench.judged(args.tolerance, args.force)
-            if typed.lower() in ("undo", "u"):
+        typed = prompts.next_step(len(bench.session.points) + 1)
+        with prompts.forgiving(typed):
+            if typed is None or typed == "done":
+                return _finish(bench, bench.assessed(procedure, args.force), args.report)
+            if typed == "undo":
                 print(f"Dropped the point at {listed(bench.undo().y)}.")
             elif typed:
-                reference = _reference(typed.removesuffix("!"), len(bench.basis.outputs))
-                bench.take(reference, (lambda *_: True) if typed.endswith("!") else _waiting)
-        except (PointError, CalibrationError) as error:
-            if typed is None or not sys.stdin.isatty():  # a script cannot put it right
-                raise
-            print(f"  {error}")
-        else:
+                prompts.take_typed(typed, len(bench.basis.outputs), bench.take)
             _show_points(bench)
 
 
-def _on_the_line(board: Board, args: argparse.Namespace, settings: Settings) -> int:
+def _on_the_line(
+    board: Board, args: argparse.Namespace, settings: Settings, procedure: "Procedure"
+) -> int:
     """Ask for each of --references, save on a pass, and record the outcome either way."""
-    row = {"board": board.id, "name": args.name, "tolerance": args.tolerance}
+    row: dict[str, object] = {"board": board.id, "name": args.name, "tolerance": args.tolerance}
     bench = None
+
+    def add_row(result: str, reason: str) -> None:
+        notes = {f"note:{key}": text for key, text in procedure.notes.items()}
+        results.append(args.results, row | notes | {"result": result, "reason": reason})
+        print(f"{result} {board.id}")
+
     try:
         bench = _set_up(board, args, settings)
+        procedure = _carried_on(procedure, bench.session)
         row |= {"name": bench.session.name, "log": str(bench.path)}
-        for reference in args.references[len(bench.session.points) :]:
-            _ask(f"Apply {listed(reference)} and press Enter. ")
-            bench.take(reference, _waiting)
+        prompts.ask_for_each(args.references[len(bench.session.points) :], bench.take)
         _show_points(bench)
-        errors = bench.errors(bench.session.replay())
-        row["worst_error"] = max(abs(error) for point in errors for error in point)
-        model = bench.judged(args.tolerance, args.force)
-        _save(bench, model, args)
-    except (UserError, CalibrationError, KeyboardInterrupt) as error:
-        results.append(args.results, **row, result="FAIL", reason=str(error) or "interrupted")
-        print(f"FAIL {board.id}")
+        assessment = bench.assessed(procedure, args.force)
+        row |= results.measured(assessment)
+        _finish(bench, assessment, args.report if assessment.refused else None)
+    except (UserError, CalibrationError, OSError, KeyboardInterrupt) as error:
+        add_row("FAIL", str(error) or "interrupted")
         if bench and "worst_error" not in row:
             _tell_how_to_resume(bench)
         raise
-    why = model.notes.get("reason", "")
-    results.append(args.results, **row, result="FORCED" if why else "PASS", reason=why)
-    print(f"{'FORCED' if why else 'PASS'} {board.id}")
+    reason = assessment.model.notes.get("reason", "")
+    add_row("FORCED" if reason else "PASS", reason)
+    if args.report:  # after the row, which a board that was saved must not go without
+        _write_report(args.report, bench, assessment)
     return 0
-
-
-def _waiting(found: str, level: list[float]) -> bool:
-    """Show a reading that cannot be taken yet. True if the user has pressed Enter meanwhile."""
-    try:
-        pressed = sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0]
-    except (OSError, ValueError):  # Windows cannot look ahead at a console
-        pressed = False
-    if pressed:
-        sys.stdin.readline()
-    else:
-        print(f"  {found}: {listed(level)}", flush=True)
-    return bool(pressed)
-
-
-def _ask(prompt: str) -> str | None:
-    """None at the end of the input."""
-    try:
-        typed = input(prompt).strip()
-    except EOFError:
-        print()
-        return None
-    if not sys.stdin.isatty():
-        print(typed)
-    return typed
-
-
-def _reference(typed: str, outputs: int) -> list[float]:
-    with suppress(ValueError):
-        values = [float(word) for word in typed.split()]
-        if len(values) == outputs and all(map(math.isfinite, values)):
-            return values
-    wanted = "a number such as 12.5" if outputs == 1 else f"{outputs} numbers between spaces"
-    raise PointError(f"{typed!r} is not {wanted}, `undo` or `done`")
 
 
 def _show_points(bench: Bench) -> None:
     fit = bench.running_fit()
-    found = [] if isinstance(fit, str) else bench.errors(fit)
+    found = (
+        [] if isinstance(fit, str) else [errors_at(point, fit) for point in bench.session.points]
+    )
     for number, (x, y, _) in enumerate(bench.session.points, 1):
         errors = [f"{error:+.4g}" for error in found[number - 1]] if found else []
         error = f"   error {', '.join(errors)}" if errors else ""
@@ -226,14 +198,35 @@ def _show_points(bench: Bench) -> None:
         print(f"  {line}")
 
 
-def _save(bench: Bench, model: Model, args: argparse.Namespace) -> None:
-    model.clamp(*args.clamp or ())
-    bench.verify_and_save(model)
+def _finish(bench: Bench, assessment: "Assessment", report: str | None) -> None:
+    """Show the findings, and save unless it is refused. The report is written either way."""
+    from calfit_host.output import findings
+    from calfit_host.output.summary import laid_out
+
+    model = assessment.model
+    if shown := laid_out(findings.sections(assessment)):
+        print(f"\n{shown}\n")
     if "dropped" in model.notes:
         print(f"Left out, since {model.notes['dropped']}.")
-    print("Arithmetic verified: the board's fit equals the host's, bit for bit.")
-    verdict = ": ".join(model.notes[name] for name in ("verdict", "reason") if name in model.notes)
-    print(f"Verdict: {verdict}. Saved as {bench.session.name}.")
+    if condition := findings.condition(assessment.findings):
+        print(condition)
+    if not assessment.refused:
+        bench.verify_and_save(model)
+        print("Arithmetic verified: the board's fit equals the host's, bit for bit.")
+        said = ": ".join(model.notes[name] for name in ("verdict", "reason") if name in model.notes)
+        print(f"Verdict: {said}. Saved as {bench.session.name}.")
+    if report:
+        _write_report(report, bench, assessment)
+    if assessment.refused:
+        raise PointError(f"not saved: {model.notes['reason']}")
+
+
+def _write_report(path: str, bench: Bench, assessment: "Assessment") -> None:
+    from calfit_host.output.report import write_report
+
+    verifier = None if assessment.refused else bench.board.title
+    write_report(path, assessment, verifier, read_source(bench.path).sha256)
+    print(f"The report is {path}.")
 
 
 def _tell_how_to_resume(bench: Bench) -> None:

@@ -2,9 +2,11 @@
 
 import argparse
 
+from calfit_host.analysis import provenance
 from calfit_host.board import calibrations
 from calfit_host.board.connection import Board, add_port, connect
 from calfit_host.errors import UserError
+from calfit_host.wording import count_of, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
             listed = [f"  {name}: {_brief(board, name)}" for name in calibrations.names(board)]
         lines = [f"{board} has {'these calibrations:' if listed else 'no calibration.'}", *listed]
     for line in lines:  # a file's text must not drive the terminal
-        print("".join(c if c.isprintable() else "?" for c in line))
+        print(printable(line))
     return 0
 
 
@@ -35,5 +37,11 @@ def _brief(board: Board, name: str) -> str:
     except UserError as error:
         return str(error)
     maker = calibrations.maker(model)
-    origin = "" if maker in (None, board.id) else f", made on board {maker}"
-    return f"{', '.join(model.basis.inputs)} -> {', '.join(model.basis.outputs)}{origin}"
+    made, days = provenance.when_made(model), provenance.days_overdue(model)
+    parts = [
+        f"{', '.join(model.basis.inputs)} -> {', '.join(model.basis.outputs)}",
+        maker not in (None, board.id) and f"made on board {maker}",
+        made and f"made {made}",
+        days and f"OVERDUE by {count_of(days, 'day')}",
+    ]
+    return ", ".join(map(str, filter(None, parts)))

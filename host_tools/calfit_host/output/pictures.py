@@ -26,7 +26,7 @@ def pictures(assessment: Assessment, evidence: Evidence) -> Iterator[tuple[str, 
     for output, name in enumerate(points.outputs):
         residuals = evidence.residuals[:, output]
         curve, about_curve = _curve(assessment, evidence, output)
-        charts = [curve, _before_and_after(evidence, output)]
+        charts = [curve, _before_and_after(assessment, evidence, output)]
         for label, x in zip(points.inputs, points.x.T, strict=True):
             charts.append(
                 _residuals(f"Residuals against {label}", label, x, residuals, about_curve)
@@ -68,17 +68,21 @@ def _there_and_back(there: Floats, back: Floats) -> Floats:
     return np.concatenate([there, back[::-1]])
 
 
-def _before_and_after(evidence: Evidence, output: int) -> Chart:
-    """Before is the raw reading if it is in the reference's units, or else a two-point line."""
-    points, after = evidence.points, evidence.residuals[:, output]
-    y = points.y[:, output]
-    if points.x.shape == points.y.shape and np.abs(y - points.x[:, output]).mean() < y.std():
-        kind, before = "raw", y - points.x[:, output]
+def _before_and_after(assessment: Assessment, evidence: Evidence, output: int) -> Chart:
+    """Before is as found; or else the raw reading if it is in the reference's units; or else a
+    two-point line. As in the tables, an error is the reading less the reference.
+    """
+    points, after = evidence.points, -evidence.residuals[:, output]
+    y, as_found = points.y[:, output], assessment.findings and assessment.findings.as_found
+    if as_found and as_found.found is not None and np.isfinite(as_found.found).all():
+        kind, before = "as found", as_found.found[:, output]
+    elif points.x.shape == points.y.shape and np.abs(y - points.x[:, output]).mean() < y.std():
+        kind, before = "raw", points.x[:, output] - y
     else:
         x = max(points.x.T, key=lambda x: abs(np.mean((x - x.mean()) * y)) / (x.std() or 1))
         low, high = x.argmin(), x.argmax()
         slope = (y[high] - y[low]) / (np.ptp(x) or 1)
-        kind, before = "two-point line", y - y[low] - slope * (x - x[low])
+        kind, before = "two-point line", y[low] + slope * (x - x[low]) - y
     sizes = [np.sqrt(np.average(errors**2, weights=points.weights)) for errors in (before, after)]
     title = f"RMSE before ({kind}, orange) {sizes[0]:.3g}, after {sizes[1]:.3g}"
     series = [_zero_line(y), Series("dots", y, before, "before"), Series("dots", y, after)]

@@ -1,5 +1,6 @@
 """A calibration in words and tables, for the terminal and the report to lay out."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -7,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from calfit import Model
 from calfit.derived.describing import adjustments
+from calfit_host.analysis import provenance
 from calfit_host.analysis.assessment import Assessment, Evidence
 from calfit_host.analysis.cells import Cells
 from calfit_host.analysis.choice import Choice
@@ -32,16 +35,29 @@ class Section:
     title: str
     table: list[list[str]] = field(default_factory=list)  # its first row holds the headings
     text: list[str] = field(default_factory=list)
+    wide: bool = False  # in a report, it has the page's width and may run over its end
 
 
 def number(value: float | None, digits: int = 10) -> str:
-    return "unknown" if value is None else f"{value:.{digits}g}"
+    return "unknown" if value is None or math.isnan(value) else f"{value:.{digits}g}"
 
 
 def equations(assessment: Assessment) -> list[str]:
     """Then the trim, the zero and the clamp, if it has them."""
     model = assessment.model
-    return Cells(model).equations(10) + adjustments(model.basis.outputs, model.adjustments())
+    return Cells(model).equations(10) + adjusted(model)
+
+
+def adjusted(model: Model) -> list[str]:
+    return adjustments(model.basis.outputs, model.adjustments())
+
+
+def facts(model: Model) -> list[tuple[str, str]]:
+    """When it was made, and its maker's notes."""
+    notes, made = provenance.users_notes(model), provenance.when_made(model)
+    if days := provenance.days_overdue(model):
+        notes["due"] += f", OVERDUE by {count_of(days, 'day')}"
+    return [*([("Made", made)] if made else []), *notes.items()]
 
 
 def sections(assessment: Assessment) -> Iterator[Section]:

@@ -1,34 +1,177 @@
-"""The production line's record: a CSV file with a row for each board tried."""
+"""The production line's record: a CSV file with a row for each board tried.
+
+The file gains a column whenever a row needs one, and keeps the separator and the decimal mark that
+a spreadsheet gave it.
+"""
 
 import csv
+import io
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from calfit import saving
 from calfit_host.errors import UserError
+from calfit_host.logs.numbers import CellError, Notation, decimal_marks
+from calfit_host.logs.source import read_source
+
+if TYPE_CHECKING:
+    from calfit_host.analysis.assessment import Assessment
+    from calfit_host.analysis.yields import Attempt
 
 HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", "reason"]
+_FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficient")
+_SEPARATORS = ",;\t|"
+_LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
+
+
+@dataclass
+class _Table:
+    above: list[list[str]]  # the rows before the header, such as a title
+    header: list[str]
+    rows: list[list[str]]
+    separator: str = ","
+    in_utf_8: bool = False
+
+    def column(self, at: int) -> list[str]:
+        return [row[at].strip() if at < len(row) else "" for row in self.rows]
+
+    def figures(self) -> dict[str, list[str]]:
+        places = {name: at for at, name in enumerate(self.header)}
+        ordered = [name for kind in _FIGURES for name in places if name.partition(":")[0] == kind]
+        return {name: self.column(places[name]) for name in ordered}
+
+    def decimal_marks(self) -> set[str]:
+        cells = (cell for column in self.figures().values() for cell in column)
+        return decimal_marks(cells) or {"," if self.separator == ";" else "."}
+
+    def text(self, rows: list[list[str]]) -> str:
+        out = io.StringIO()
+        csv.writer(out, delimiter=self.separator).writerows(rows)
+        return out.getvalue()
+
+
+def _read(path: Path) -> _Table:
+    source = read_source(path)
+    lines = list(source.lines())
+    if not "".join(lines).strip():
+        return _Table([], list(HEADER), [])
+    for separator in _SEPARATORS:
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, strict=True))
+        except csv.Error:
+            continue
+        for at, row in enumerate(rows):
+            if {"time", "board", "name", "result"} <= set(row):
+                in_utf_8 = source.encoding.lower().startswith("utf-8")
+                return _Table(rows[:at], row, rows[at + 1 :], separator, in_utf_8)
+    raise UserError(
+        f"{path} has other columns than calfit's results, or is no CSV file: name another file"
+    )
 
 
 def prepare(path: Path) -> None:
     """Find out before any weight is lifted whether a row can be added."""
-    with path.open("a+", newline="", encoding="utf-8", errors="replace") as file:
-        file.seek(0)
-        text = file.read().removeprefix("\ufeff")  # as Excel saves it
-        if not text:
-            csv.writer(file).writerow(HEADER)
-        elif next(csv.reader(text.splitlines())) != HEADER:
-            raise UserError(f"{path} has other columns than calfit's: name another with --results")
-        elif not text.endswith("\n"):
-            file.write("\r\n")
+    with path.open("ab"), _locked(path):
+        _read(path)
 
 
-def append(path: Path, **row: object) -> None:
-    row["time"] = datetime.now().astimezone().isoformat(timespec="seconds")
-    with path.open("a", newline="", encoding="utf-8") as file:
-        csv.DictWriter(file, HEADER).writerow({key: as_cell(row[key]) for key in row})
+def append(path: Path, values: dict[str, object]) -> None:
+    values = values | {"time": datetime.now().astimezone().isoformat(timespec="seconds")}
+    path.touch()  # the user may have moved it meanwhile
+    with _locked(path):
+        table = _read(path)
+        header, mark = table.header, max(table.decimal_marks())
+        if new := [name for name in values if name not in header]:
+            header = _padded(header, max(map(len, [header, *table.rows]))) + new
+        row = [_written(values.get(name), mark) for name in header]
+        if new or not table.in_utf_8:
+            rows = [_padded(old, len(header)) if old else old for old in table.rows]
+            text = table.text([*table.above, header, *rows, row])
+            saving.write(str(path), text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+        else:
+            ending = "" if path.read_bytes().endswith((b"\n", b"\r")) else "\r\n"
+            with path.open("a", newline="", encoding="utf-8") as file:
+                file.write(ending + table.text([row]))
+
+
+def attempts(path: Path) -> Iterator["Attempt"]:
+    from calfit_host.analysis.yields import Attempt
+
+    table = _read(path)
+    figures, marks = table.figures(), table.decimal_marks()
+    notations = {name: Notation.of_column(cells, marks, None) for name, cells in figures.items()}
+    for at, row in enumerate(table.rows):
+        cells = dict(zip(table.header, map(str.strip, row), strict=False))
+        if not (cells.get("board") and cells.get("result")):
+            continue  # an empty row, or the user's own sums
+        place = f"{path}, row {len(table.above) + at + 2}"
+        if (result := cells["result"].upper()) not in ("PASS", "FAIL", "FORCED"):
+            raise UserError(f"{place}: the result {cells['result']!r} is not PASS, FAIL or FORCED")
+        values = {}
+        for name, column in figures.items():
+            try:
+                if not math.isnan(value := notations[name].parse(column[at])):
+                    values[name] = value
+            except CellError:
+                raise UserError(f"{place}: {name} is {column[at]!r}; correct that number") from None
+        yield Attempt(
+            cells["board"], cells.get("name", ""), result, cells.get("reason", ""), values
+        )
+
+
+def measured(assessment: "Assessment") -> dict[str, object]:
+    """The columns that a calibration of one output fills."""
+    from calfit_host.analysis.as_found import largest
+
+    model, findings, evidence = assessment.model, assessment.findings, assessment.evidence
+    assert findings and evidence
+    found = findings.as_found.found if findings.as_found else None
+    values: dict[str, object] = {
+        "worst_error": abs(largest(evidence.residuals)[0]),
+        "as_found_error": None if found is None else largest(found)[0],
+    }
+    for response in findings.responses:
+        which = f":{response.input}" * (len(findings.responses) > 1)
+        values |= {name + which: getattr(response, name) for name in ("gain", "zero", "noise")}
+    if assessment.is_regression:
+        pairs = zip(model.terms(), model.coefficients()[0], strict=True)
+        values |= {f"coefficient:{term}": value for term, value in pairs}
+    return values
 
 
 def as_cell(value: object) -> object:
     """Keeps a spreadsheet from running text as a formula."""
     risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky else value
+
+
+def _written(value: object, mark: str) -> str:
+    if isinstance(value, float):
+        return repr(value).replace(".", mark) if math.isfinite(value) else ""
+    return "" if value is None else str(as_cell(value))
+
+
+def _padded(row: list[str], width: int) -> list[str]:
+    return row + [""] * (width - len(row))
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Several stations may share a file, and one must not widen it while another adds a row."""
+    lock, deadline = Path(f"{path.resolve()}.lock"), time.monotonic() + _LOCK_S
+    while time.monotonic() < deadline:
+        try:
+            lock.touch(exist_ok=False)
+            break
+        except FileExistsError:
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)

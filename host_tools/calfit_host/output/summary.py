@@ -2,15 +2,18 @@
 
 import sys
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from calfit import Model
 from calfit.programs.layout import BEYOND
+from calfit_host.analysis import provenance
 from calfit_host.analysis.assessment import Assessment, Evidence, assess_model
 from calfit_host.analysis.curve import Curve
-from calfit_host.output import record
+from calfit_host.output import findings, record
+from calfit_host.output.data import as_data
 from calfit_host.output.sketch import sketch
 from calfit_host.wording import printable
 
@@ -29,16 +32,38 @@ def summary(assessment: Assessment, board: str | None = None) -> str:
     paragraphs = [
         [record.headline(assessment), *_wrapped(notes, "  ")],
         _wrapped(record.equations(assessment)),
-        *(
-            [section.title, *_table(section.table), *_wrapped(section.text, "  ")]
-            for section in record.sections(assessment)
-        ),
+        _wrapped([f"{name}: {text}" for name, text in _facts(assessment)]),
+        *map(_section, record.sections(assessment)),
         _residual_plot(assessment, evidence) if evidence and assessment.recipe != "table" else [],
+        *map(_section, findings.sections(assessment)),
         _wrapped([f"Warning: {caution}" for caution in assessment.cautions]),
         _wrapped(
-            [record.verification(assessment, board), f"Verdict: {record.verdict(assessment)}."]
+            [
+                findings.condition(assessment.findings),
+                record.verification(assessment, board),
+                f"Verdict: {record.verdict(assessment)}.",
+            ]
         ),
     ]
+    return _joined(paragraphs)
+
+
+def laid_out(sections: Iterable[record.Section]) -> str:
+    return _joined(map(_section, sections))
+
+
+def _facts(assessment: Assessment) -> list[tuple[str, str]]:
+    """Where the points are not at hand, the notes still have the largest errors."""
+    facts, notes = record.facts(assessment.model), assessment.model.notes
+    keys = [] if assessment.findings else [key for key in ("as_found", "as_left") if key in notes]
+    return facts + [(f"Largest error {key.replace('_', ' ')}", notes[key]) for key in keys]
+
+
+def _section(section: record.Section) -> list[str]:
+    return [section.title, *_table(section.table), *_wrapped(section.text, "  ")]
+
+
+def _joined(paragraphs: Iterable[list[str]]) -> str:
     text = "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
     encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot carry every name
     return text.encode(encoding, "replace").decode(encoding)
@@ -65,7 +90,11 @@ def as_json(assessment: Assessment) -> dict[str, Any]:
         "warnings": assessment.cautions,
         "pooled": "points" in model.basis.options,
         "verdict": _verdict_as_json(assessment),
+        "made": model.notes.get("made"),
+        "user_notes": provenance.users_notes(model),
     }
+    if evidence and assessment.findings:
+        result |= as_data(assessment.findings, evidence.points)
     return result | (_evidence_as_json(evidence) if evidence else {})
 
 

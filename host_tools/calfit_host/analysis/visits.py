@@ -1,0 +1,81 @@
+"""A log as the bench saw it: which reference each visit was to, and from which side it came."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calfit_host.analysis.curve import Curve
+from calfit_host.analysis.feeding import Fed
+from calfit_host.arrays import Floats, Ints
+from calfit_host.logs.session_log import mean_of
+
+UP, DOWN = 1, -1
+SIDES = {UP: "up", DOWN: "down"}
+_NEAR = 0.005  # of full scale: how closely a reference that a meter reads is set again
+_SPIKE = 0.05  # of full scale: how far from its point a reading was, if pooling left it out
+
+
+@dataclass(frozen=True)
+class Visits:
+    """A visit lasts until the reference changes. Each array has an entry for each, in order."""
+
+    levels: Ints  # which reference, counted from the lowest
+    sides: Ints  # UP or DOWN; 0 for the first, and with several outputs
+    errors: Floats  # the mean, for each output
+    of_points: Ints | None  # each point's visit, unless points were put together from several
+
+    @classmethod
+    def of(cls, fed: Fed, curve: Curve, levels: Ints) -> "Visits":
+        """`levels` are those of the points."""
+        parts = _taken_apart(fed, curve)
+        owners, x = parts or (np.arange(len(levels)), fed.points.x)
+        begins = np.diff(levels[owners], prepend=-1) != 0
+        visits, visited = np.cumsum(begins) - 1, levels[owners][begins]
+        errors = curve.predict(x) - fed.points.y[owners]
+        sides = np.sign(np.diff(visited, prepend=visited[0])) * (errors.shape[1] == 1)
+        means = np.column_stack([means_by(visits, column) for column in errors.T])
+        return cls(visited, sides, means, None if parts else visits)
+
+
+@np.errstate(invalid="ignore")
+def means_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """NaN for a group with no values."""
+    return np.asarray(np.bincount(groups, values, count) / np.bincount(groups, minlength=count))
+
+
+def reference_levels(y: Floats) -> Ints:
+    """Which reference each point is at. Nearly equal ones count as one if the log keeps returning
+    to them, as it does to a bath's set points.
+    """
+    values, exact = np.unique(y, axis=0, return_inverse=True)
+    exact = exact.ravel()
+    if y.shape[1] > 1:
+        return exact
+    reach = _NEAR * np.ptp(y)
+    near = np.cumsum(np.diff(values[:, 0], prepend=values[0, 0]) > reach, dtype=np.int64)[exact]
+    narrow = np.abs(y[:, 0] - means_by(near, y[:, 0])[near]).max() <= reach
+    often = _returns(near) > _returns(exact) and 3 * _returns(near) > near.max()
+    return near if narrow and often else exact
+
+
+def _returns(levels: Ints) -> int:
+    return int(np.count_nonzero(np.diff(levels)) - levels.max())
+
+
+def _taken_apart(fed: Fed, curve: Curve) -> tuple[Ints, Floats] | None:
+    """If short runs of readings were put together: the point and the mean of each, in the order
+    of the log. A wide log, with several references on a line, tells no order.
+    """
+    steps = np.diff(fed.rows.lines)
+    if fed.owners is None or (steps >= 0).all():
+        return None
+    order = np.argsort(fed.rows.lines, kind="stable")
+    owners = fed.owners[order]
+    starts = np.flatnonzero(np.diff(owners)) + 1
+    if (np.diff(fed.rows.lines[order])[starts - 1] == 0).any():
+        return None
+    x = np.array([mean_of(run.tolist()) for run in np.split(fed.rows.x[order], starts)])
+    owners = owners[np.append(0, starts)]
+    away = np.abs(curve.predict(x) - curve.predict(fed.points.x)[owners])
+    kept = (away <= _SPIKE * np.ptp(fed.points.y, axis=0)).all(axis=1)
+    return (owners[kept], x[kept]) if kept.any() else None
