@@ -36,9 +36,9 @@ def responses(calibration: Calibration) -> list[Response]:
     model, points = calibration.model, calibration.points
     outputs, cells = len(points.outputs), Cells(model)
     sensing = cells_of(model.fields) if model.basis.recipe == "load-cell" else outputs
-    if not 0 < sensing <= len(points.inputs):
+    centred = np.ptp(points.y, axis=0).any()  # a lone reference needs a line through zero
+    if not 0 < sensing <= len(points.inputs) or (model.basis.intercept and not centred):
         return []
-    centred = model.basis.intercept or len(np.unique(points.y[:100], axis=0)) > 1
     x, y = (values - centred * values.mean(axis=0) for values in (points.x, points.y))
     sizes = np.maximum(np.abs(x).max(axis=0), 1e-300)
     slopes = (np.linalg.lstsq(x / sizes, y, rcond=None)[0].T / sizes)[:, :sensing]
@@ -63,7 +63,7 @@ class Limits:
     def failure(self, found: list[Response]) -> str:
         """Every limit that is broken, and the likely cause of the first. Empty on a pass."""
         if self.ranges and not found:
-            return "there are fewer inputs than outputs, so no gain, zero or noise can be checked"
+            return "the limits need an input for each output, and two references"
         broken = list(self._broken(found))
         return f"{'; '.join(text for text, _ in broken)}: {broken[0][1]}" if broken else ""
 

@@ -152,7 +152,7 @@ def _budget(performance: Performance, budget: Budget, findings: Findings) -> Sec
         f"references are good to {findings.reference_uncertainty} (k = {K})."
     ]
     if unknown:
-        text.append(f"These points do not measure, and U leaves out: {', '.join(unknown)}.")
+        text.append(f"Not measured there, and so not in U: {', '.join(unknown)}.")
     return Section("Uncertainty budget", rows, text)
 
 

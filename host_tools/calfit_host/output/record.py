@@ -35,7 +35,7 @@ class Section:
     title: str
     table: list[list[str]] = field(default_factory=list)  # its first row holds the headings
     text: list[str] = field(default_factory=list)
-    wide: bool = False  # in a report, it has the page's width and may run over its end
+    wide: bool = False  # in a report, it has the page's whole width
 
 
 def number(value: float | None, digits: int = 10) -> str:
@@ -60,7 +60,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
     return [*([("Made", made)] if made else []), *notes.items()]
 
 
-def sections(assessment: Assessment) -> Iterator[Section]:
+def sections(assessment: Assessment, worst_points: bool = True) -> Iterator[Section]:
     evidence, notes = assessment.evidence, assessment.model.notes
     if evidence and evidence.calibration.choice:
         yield _comparison(evidence.calibration.choice)
@@ -76,7 +76,8 @@ def sections(assessment: Assessment) -> Iterator[Section]:
     if is_bounded(assessment.ranges):
         yield Section("Valid range", [["input", "from", "to"], *rows], dropped)
     if evidence and assessment.recipe != "table":
-        yield _worst_points(assessment, evidence)
+        if worst_points:
+            yield _worst_points(assessment, evidence)
         if evidence.calibration.outliers is not None:
             yield _outliers(evidence.calibration.outliers)
 

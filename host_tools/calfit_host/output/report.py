@@ -7,6 +7,7 @@ from jinja2 import Environment, StrictUndefined
 import calfit
 from calfit import saving
 from calfit_host.analysis.assessment import Assessment
+from calfit_host.analysis.performance import LISTED
 from calfit_host.output import findings, record
 from calfit_host.output.pictures import pictures
 
@@ -36,6 +37,7 @@ def write_report(
     template = files("calfit_host.output").joinpath("report.html.jinja").read_text("utf-8")
     page = pages.from_string(template).render(
         title=record.headline(assessment),
+        made=notes["made"],
         passed="reason" not in notes,
         verdict=record.verdict(assessment),
         condition=findings.condition(found),
@@ -43,7 +45,9 @@ def write_report(
         equations=record.equations(assessment),
         cautions=assessment.cautions,
         findings=findings.sections(assessment, every_point=True),
-        sections=record.sections(assessment),
+        sections=record.sections(
+            assessment, worst_points=not found.performance or len(points) > LISTED
+        ),
         pictures=pictures(assessment, evidence),
         notes=points.notes,
     )

@@ -1,7 +1,7 @@
 """The production line's record: a CSV file with a row for each board tried.
 
-The file gains a column whenever a row needs one, and keeps the separator and the decimal mark that
-a spreadsheet gave it.
+The file gains a column whenever a row needs one, and keeps the encoding, the separator and the
+decimal mark that a spreadsheet gave it.
 """
 
 import csv
@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 from calfit import saving
 from calfit_host.errors import UserError
 from calfit_host.logs.numbers import CellError, Notation, decimal_marks
-from calfit_host.logs.source import read_source
 
 if TYPE_CHECKING:
     from calfit_host.analysis.assessment import Assessment
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", "reason"]
 _FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficient")
 _SEPARATORS = ",;\t|"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
 
 
@@ -36,7 +36,7 @@ class _Table:
     header: list[str]
     rows: list[list[str]]
     separator: str = ","
-    in_utf_8: bool = False
+    encoding: str = "utf-8"
 
     def column(self, at: int) -> list[str]:
         return [row[at].strip() if at < len(row) else "" for row in self.rows]
@@ -46,9 +46,13 @@ class _Table:
         ordered = [name for kind in _FIGURES for name in places if name.partition(":")[0] == kind]
         return {name: self.column(places[name]) for name in ordered}
 
-    def decimal_marks(self) -> set[str]:
+    def decimal_mark(self) -> str:
         cells = (cell for column in self.figures().values() for cell in column)
-        return decimal_marks(cells) or {"," if self.separator == ";" else "."}
+        return max(decimal_marks(cells), default="," if self.separator == ";" else ".")
+
+    def held(self, text: str) -> str:
+        """With an escape for any character that the file's encoding lacks."""
+        return text.encode(self.encoding, "backslashreplace").decode(self.encoding)
 
     def text(self, rows: list[list[str]]) -> str:
         out = io.StringIO()
@@ -57,19 +61,21 @@ class _Table:
 
 
 def _read(path: Path) -> _Table:
-    source = read_source(path)
-    lines = list(source.lines())
-    if not "".join(lines).strip():
+    import chardet
+
+    data = path.read_bytes()
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    text = data.decode(encoding, "surrogateescape")  # so that every byte can be written back
+    if not text.strip():
         return _Table([], list(HEADER), [])
     for separator in _SEPARATORS:
         try:
-            rows = list(csv.reader(lines, delimiter=separator, strict=True))
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True))
         except csv.Error:
             continue
         for at, row in enumerate(rows):
             if {"time", "board", "name", "result"} <= set(row):
-                in_utf_8 = source.encoding.lower().startswith("utf-8")
-                return _Table(rows[:at], row, rows[at + 1 :], separator, in_utf_8)
+                return _Table(rows[:at], row, rows[at + 1 :], separator, encoding)
     raise UserError(
         f"{path} has other columns than calfit's results, or is no CSV file: name another file"
     )
@@ -86,26 +92,25 @@ def append(path: Path, values: dict[str, object]) -> None:
     path.touch()  # the user may have moved it meanwhile
     with _locked(path):
         table = _read(path)
-        header, mark = table.header, max(table.decimal_marks())
-        if new := [name for name in values if name not in header]:
+        header, mark, encoding = table.header, table.decimal_mark(), table.encoding
+        cells = {table.held(key): table.held(_written(values[key], mark)) for key in values}
+        if new := [name for name in cells if name not in header]:
             header = _padded(header, max(map(len, [header, *table.rows]))) + new
-        row = [_written(values.get(name), mark) for name in header]
-        if new or not table.in_utf_8:
+        row = [cells.get(name, "") for name in header]
+        if new or not table.rows or not path.read_bytes().rstrip(b"\0").endswith(b"\n"):
             rows = [_padded(old, len(header)) if old else old for old in table.rows]
             text = table.text([*table.above, header, *rows, row])
-            saving.write(str(path), text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+            saving.write(str(path), text.encode(encoding, "surrogateescape"))
         else:
-            ending = "" if path.read_bytes().endswith((b"\n", b"\r")) else "\r\n"
-            with path.open("a", newline="", encoding="utf-8") as file:
-                file.write(ending + table.text([row]))
+            with path.open("a", newline="", encoding=encoding, errors="surrogateescape") as file:
+                file.write(table.text([row]))
 
 
 def attempts(path: Path) -> Iterator["Attempt"]:
     from calfit_host.analysis.yields import Attempt
 
     table = _read(path)
-    figures, marks = table.figures(), table.decimal_marks()
-    notations = {name: Notation.of_column(cells, marks, None) for name, cells in figures.items()}
+    figures, notation = table.figures(), Notation(table.decimal_mark())
     for at, row in enumerate(table.rows):
         cells = dict(zip(table.header, map(str.strip, row), strict=False))
         if not (cells.get("board") and cells.get("result")):
@@ -116,7 +121,7 @@ def attempts(path: Path) -> Iterator["Attempt"]:
         values = {}
         for name, column in figures.items():
             try:
-                if not math.isnan(value := notations[name].parse(column[at])):
+                if not math.isnan(value := notation.parse(column[at])):
                     values[name] = value
             except CellError:
                 raise UserError(f"{place}: {name} is {column[at]!r}; correct that number") from None
