@@ -1,6 +1,7 @@
 """The HTML calibration record."""
 
 import hashlib
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -75,3 +76,16 @@ def test_the_bands_equal_statsmodels(write_log, noise, of_reading):
     uncertainty = calfit_host.fit(write_log(x=U, y=y), degree=2).evidence.uncertainty
     expected = sm.OLS(y, np.vander(U, 3)).fit().get_prediction().conf_int(obs=of_reading)
     assert np.hstack(uncertainty.band(U[:, None], of_reading=of_reading)) == approx(expected)
+
+
+def test_the_report_leads_with_the_verdict_and_lists_every_point(write_log):
+    grams = np.arange(0, 700, 7)
+    log = write_log(counts=1000 + 3 * grams + grams % 2, grams=grams)
+    note = "--note=<b>by</b>=</style><script>"
+    assert calfit("fit", log, note, "--reference-uncertainty", 1, "--report", "a.html").code == 0
+    html = Path("a.html").read_text("utf-8")
+    body = html.partition("<body>")[2]
+    assert re.sub("<[^>]*>", "", body).split()[:2] == ["Verdict:", "passed"]
+    assert re.findall(r"<tr><td>\d+</td><td>(\d+)</td><td>", body)[:100] == list(map(str, grams))
+    assert "U (k = 2)" in body
+    assert not {"script", "b"} & set(Page("a.html").tags)
