@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from calfit import CalibrationError, Model
+from calfit_host.analysis import provenance
 from calfit_host.analysis.advice import advised
 from calfit_host.analysis.assessment import Assessment, assess
 from calfit_host.analysis.cells import Cells
@@ -50,11 +51,13 @@ def fit(
     tolerance: float | None = None,
     force: bool = False,
     clamp: Sequence[float | None] = (),
+    notes: dict[str, str] | None = None,
     **options: Any,
 ) -> Assessment:
     """What `calfit fit` does. `options` are the fields of `Settings`, and with a path those of
     `read_samples` too.
     """
+    noted = provenance.checked((notes or {}).items())
     names = {field.name for field in fields(Settings)}
     settings = Settings(**{name: options.pop(name) for name in names & set(options)})
     if isinstance(samples, Samples):
@@ -68,6 +71,7 @@ def fit(
         raise CalibrationError(calibration.verdict.message(samples.source))
     assessment = assess(calibration)
     assessment.model.clamp(*clamp)
+    provenance.stamp(assessment.model, noted)
     return assessment
 
 

@@ -9,6 +9,7 @@ import pytest
 import statsmodels.api as sm
 from pytest import approx
 
+import calfit_host
 from calfit import Model
 from support.commands import calfit
 
@@ -233,3 +234,10 @@ def test_each_cell_of_a_platform_is_held_to_the_limits(write_log):
     assert "the gain of b is -19," in outcome.refusal
     responses = [(one["gain"], one["zero"]) for one in json.loads(outcome.out)["response"]]
     assert np.array(responses) == approx(np.array([(21, 500), (-19, -300)]))
+
+
+def test_the_python_api_takes_notes(scale):
+    notes = calfit_host.fit(scale, notes={"due": date(2030, 1, 31)}).model.notes
+    assert (notes["due"], notes["made"][-1]) == ("2030-01-31", "Z")
+    with pytest.raises(calfit_host.UserError, match="itself"):
+        calfit_host.fit(scale, notes={"board": "mine"})
