@@ -192,6 +192,14 @@ def test_linearity_is_the_sensor_s_whatever_the_curve(fitted, write_log):
     assert fitted(write_log(x=[0, 1], y=[0, 5]))["performance"][0]["linearity"] is None
 
 
+def test_a_scattered_log_s_uncertainty_holds_its_noise_everywhere(fitted, write_log, noise):
+    x = np.linspace(0, 100, 400)
+    log = write_log(x=x, y=x + noise(0, 1, 400))
+    (found,) = fitted(log, "--reference-uncertainty", 0)["performance"]
+    assert [point["uncertainty"] for point in found["points"]] == approx([2] * 400, rel=0.1)
+    assert (found["linearity"], found["hysteresis"]) == (None, None)
+
+
 @pytest.mark.parametrize("stated", ["", "-1", "1+", "nan", "%", "1%+1", "2 g"])
 def test_a_malformed_reference_uncertainty_is_refused(scale, stated):
     assert "0.02+0.1%" in calfit("fit", scale, f"--reference-uncertainty={stated}").refusal

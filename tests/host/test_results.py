@@ -90,6 +90,19 @@ def test_the_summary_gives_the_yield_the_spread_and_the_odd_board(saved):
     assert "77.8 %" in calfit("results", FILE).output
 
 
+def test_boards_whose_ids_a_spreadsheet_rounded_stay_apart():
+    for board in ("483118000123", "483118000124"):
+        add("4.83118E+11", "FAIL", log=f"scale-{board}-1.log")
+    failed = json.loads(calfit("results", "--json").output)["scale"]["failed"]
+    assert failed == ["483118000123", "483118000124"]
+
+
+def test_the_last_attempt_counts_however_the_rows_are_sorted():
+    FILE.write_bytes(FIRST_RELEASE.replace("09:00", "09:30").replace("00e2", "00e1").encode())
+    scale = json.loads(calfit("results", "--json").output)["scale"]
+    assert (scale["yield"], scale["first_pass_yield"]) == (1, 0)
+
+
 def test_a_file_of_the_first_release_is_summarised_as_text():
     FILE.write_bytes(FIRST_RELEASE.replace("wäre", "\x1b[2J").encode())
     shown = calfit("results").output

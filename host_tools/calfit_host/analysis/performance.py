@@ -122,13 +122,17 @@ def performances(
             of_mean = scatter[:, at] / np.sqrt(counts)
             of_visit = np.where(revisited | (counts == 1), repeatability, np.nan)
             unknown = np.full(errors.shape, np.nan)
+            # One row of a scattered log says nothing of how the next will be missed.
+            rms = np.full(len(points), np.sqrt(np.mean(errors[:, at] ** 2)))
             parts = {
                 "reference": stated.standard(points.y[:, at]),
                 "repeatability": np.fmax(of_mean, of_visit),
                 "resolution": RECTANGULAR * in_outputs(curve, points.x, resolutions(fed))[:, at],
                 "hysteresis": RECTANGULAR * table.hysteresis[levels],
                 "curve": (uncertainty.of_curve(points.x) if uncertainty else unknown)[:, at],
-                "lack_of_fit": np.abs(means_by(levels, errors[:, at]))[levels],
+                "lack_of_fit": rms
+                if scattered
+                else np.abs(means_by(levels, errors[:, at]))[levels],
             }
             budget = Budget(parts)
         columns = points.y[:, at], errors[:, at], counts, sides, scatter[:, at]

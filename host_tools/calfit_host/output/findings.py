@@ -32,11 +32,12 @@ def sections(assessment: Assessment, every_point: bool = False) -> Iterator[Sect
     findings, evidence = assessment.findings, assessment.evidence
     if not (findings and evidence):
         return
+    points = evidence.calibration.points
     if findings.as_found:
-        yield _as_found(findings.as_found, evidence.points)
+        yield _as_found(findings.as_found, points)
     if findings.limits.ranges:
         yield _limits(findings)
-    points, news = evidence.points, findings.as_found or findings.reference_uncertainty
+    news = findings.as_found or findings.reference_uncertainty
     for at, performance in enumerate(findings.performance):
         if performance.figures():
             yield _figures(performance)

@@ -7,9 +7,10 @@ decimal mark that a spreadsheet gave it.
 import csv
 import io
 import math
+import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from calfit import saving
 from calfit_host.errors import UserError
-from calfit_host.logs.numbers import CellError, Notation, decimal_marks
+from calfit_host.logs.numbers import CellError, Notation, decimal_marks, is_number
 
 if TYPE_CHECKING:
     from calfit_host.analysis.assessment import Assessment
@@ -27,6 +28,7 @@ HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", 
 _FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficient")
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_BOARD_IN_LOG = re.compile(r"-([0-9a-f]{8,})-\d+\.log$")
 _LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
 
 
@@ -97,7 +99,7 @@ def append(path: Path, values: dict[str, object]) -> None:
         if new := [name for name in cells if name not in header]:
             header = _padded(header, max(map(len, [header, *table.rows]))) + new
         row = [cells.get(name, "") for name in header]
-        if new or not table.rows or not path.read_bytes().rstrip(b"\0").endswith(b"\n"):
+        if new or not table.rows or not path.read_bytes().endswith(b"\r\n"):
             rows = [_padded(old, len(header)) if old else old for old in table.rows]
             text = table.text([*table.above, header, *rows, row])
             saving.write(str(path), text.encode(encoding, "surrogateescape"))
@@ -107,17 +109,23 @@ def append(path: Path, values: dict[str, object]) -> None:
 
 
 def attempts(path: Path) -> Iterator["Attempt"]:
+    """Oldest first."""
     from calfit_host.analysis.yields import Attempt
 
     table = _read(path)
     figures, notation = table.figures(), Notation(table.decimal_mark())
-    for at, row in enumerate(table.rows):
-        cells = dict(zip(table.header, map(str.strip, row), strict=False))
-        if not (cells.get("board") and cells.get("result")):
-            continue  # an empty row, or the user's own sums
+    named = (dict(zip(table.header, map(str.strip, row), strict=False)) for row in table.rows)
+    # Other rows are empty, or the user's own sums.
+    rows = [(at, row) for at, row in enumerate(named) if row.get("board") and row.get("result")]
+    with suppress(KeyError, ValueError):  # the rows may have been sorted, or their times rewritten
+        rows.sort(key=lambda pair: datetime.fromisoformat(pair[1]["time"]).timestamp())
+    for at, cells in rows:
         place = f"{path}, row {len(table.above) + at + 2}"
         if (result := cells["result"].upper()) not in ("PASS", "FAIL", "FORCED"):
             raise UserError(f"{place}: the result {cells['result']!r} is not PASS, FAIL or FORCED")
+        # A spreadsheet rounds an id that looks like a number, but not the log's name.
+        if is_number(cells["board"]) and (whole := _BOARD_IN_LOG.search(cells.get("log", ""))):
+            cells["board"] = whole[1]
         values = {}
         for name, column in figures.items():
             try:
