@@ -59,6 +59,11 @@ def save(name: str, model: Model) -> None:
     """
     in_use = list(sys.modules)
     if sys.implementation.name == "micropython":
+        import time
+
+        now = time.localtime()  # which on a board starts in 2000 or 2021 unless it is set
+        if now[0] > 2025 and not {"made", "board", "settings"} & set(model.notes):  # a new one
+            model.notes["made"] = "{}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*now)
         model.notes["board"] = board_id()
     replace(name, model.to_bytes())
     from calfit.programs import unload

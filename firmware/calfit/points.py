@@ -76,9 +76,9 @@ class PointFit(Fit):
         return model
 
     def solve_into(self, model: "Model") -> None:
-        """With no heap, and so with no verdict: the model loses the one that it had."""
+        """With no heap, and so with no verdict: the model loses its own, and its date."""
         Fit.solve_into(self, model)
-        for name in ("verdict", "reason", "dropped", "rails"):
+        for name in ("verdict", "reason", "dropped", "rails", "made", "as_found", "as_left"):
             model.notes.pop(name, None)
 
     def prepare(self, model: "Model") -> "Gauge":

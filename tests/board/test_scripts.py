@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from calfit import Model
+from support import targets
 from support.commands import calfit, run_module, session_script
 
 HARDWARE = Path(__file__).with_name("fake_hardware.py")
@@ -85,3 +86,22 @@ def test_a_flat_compass_is_saved_without_being_tilted(run, relay):
 def test_a_magnetometer_that_is_never_tilted_is_not_saved(run, relay):
     assert "not saved: time ran out" in run("magnetometer", TIMEOUT_S=4).out
     assert not (relay.flash / "calibrations").exists()
+
+
+@pytest.mark.parametrize(("year", "made"), [(2027, "2027-03-04T05:06:07"), (2021, "None")])
+def test_a_board_dates_a_new_calibration_if_its_clock_is_set_and_a_tare_keeps_that(year, made):
+    script = f"""
+import sys
+from calfit import Model, named
+class Clock:
+    now = ({year}, 3, 4, 5, 6, 7, 0, 0)
+    localtime = lambda: Clock.now
+sys.modules["time"], named.FOLDER, named.board_id = Clock, ".", lambda: "01"
+named.save("scale", Model.from_formula("2*x"))
+Clock.now = (2030, 1, 1, 0, 0, 0, 0, 0)
+model = named.load("scale")
+model.tare(1)
+named.save("scale", model)
+print(named.load("scale").notes.get("made"))
+"""
+    assert targets.run("unix-viper", script) == made + "\n"
