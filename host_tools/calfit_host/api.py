@@ -1,7 +1,7 @@
 """Read a log, fit it and compare calibrations, as a regression test would."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,13 @@ from calfit_host.analysis.settings import Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.columns import Wanted
 from calfit_host.logs.log import read_log
+from calfit_host.logs.options import keywords_note
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.selection import select_samples
 
 Calibrated = Assessment | Model | str | Path  # a result of `fit`, a model, or a model's file
 
-_LAYOUT_OPTIONS = ("separator", "decimal", "header_line", "sheet")
+_LAYOUT_OPTIONS = ("separator", "decimal", "header_line", "sheet", "table", "lines")
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,13 @@ def read_samples(
 ) -> Samples:
     """`options` are those of `read_log` and `select_samples`; `y_log` may be a path."""
     _require_known(options, {*_LAYOUT_OPTIONS, *signature(select_samples).parameters}, "calfit")
+    note = keywords_note({"x": x, "y": y} | options)
     layout = {name: options.pop(name) for name in _LAYOUT_OPTIONS if name in options}
     if isinstance(options.get("y_log"), str | Path):
-        options["y_log"] = read_log(options["y_log"], decimal=layout.get("decimal"))
-    return select_samples(read_log(path, **layout), x, y, **options)
+        options["y_log"] = read_log(
+            options["y_log"], decimal=layout.get("decimal"), lines=layout.get("lines")
+        )
+    return replace(select_samples(read_log(path, **layout), x, y, **options), options=note)
 
 
 def fit(
@@ -60,12 +64,15 @@ def fit(
     if isinstance(samples, Samples):
         _require_known(options, set(), "fit() of samples that are already read")
     else:
-        samples = read_samples(samples, **{"has_output": settings.has_output} | options)
+        shape = {"has_output": settings.has_output, "square": settings.recipe == "affine"}
+        samples = read_samples(samples, **shape | options)
     if bool(samples.outputs) != settings.has_output:
         raise UserError(f"this fit needs samples read with has_output={settings.has_output}")
     calibration = advised(samples, settings, tolerance, force)
     if calibration.verdict.check and not force:
         raise CalibrationError(calibration.verdict.message(samples.source))
+    if samples.options != "[]":
+        calibration.model.notes["log_options"] = samples.options
     assessment = assess(calibration)
     assessment.model.clamp(*clamp)
     return assessment

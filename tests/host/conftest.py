@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from calfit_host.logs.log import read_log
+from calfit_host.logs.selection import select_samples
 from support.commands import calfit
 
 
@@ -24,6 +26,18 @@ def write_log(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The samples in a log of this content. `how` holds the keywords of `read_log`."""
+
+    def read(content, x=None, y=None, *, how=None, **options):
+        path = tmp_path / "log"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return select_samples(read_log(path, **how or {}), x, y, **options)
+
+    return read
 
 
 @pytest.fixture

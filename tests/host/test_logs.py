@@ -2,8 +2,8 @@
 
 import gzip
 import hashlib
-import io
-import zipfile
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,55 +14,19 @@ from calfit_host.errors import UserError
 from calfit_host.logs import limits, source
 from calfit_host.logs.log import read_log
 from calfit_host.logs.selection import select_samples
+from support.workbooks import ods, xlsx
 
 CLEAN = "raw,temp,grams\n1200,21.5,0\n2210,21.75,100.5\n3190,-2.25,200\n4205,22,300.25\n"
 X = [[1200, 21.5], [2210, 21.75], [3190, -2.25], [4205, 22]]
 Y = [[0], [100.5], [200], [300.25]]
 HEADER, *BODY = CLEAN.splitlines()
 ROWS = [line.split(",") for line in BODY]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, x=None, y=None, *, how=None, **options):
-        path = tmp_path / "log"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return select_samples(read_log(path, **how or {}), x, y, **options)
-
-    return read
+OBJECTS = [dict(zip(HEADER.split(","), map(float, row), strict=True)) for row in ROWS]
+COLUMNS = {name: [row[name] for row in OBJECTS] for name in HEADER.split(",")}
 
 
 def each_row(template):
     return "".join(template.format(*row, n=n) + "\n" for n, row in enumerate(ROWS, 1))
-
-
-def workbook(cells):
-    """The least that counts as xlsx. `cells` maps an address to a text or a number."""
-    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-    office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    package = "http://schemas.openxmlformats.org/package/2006/relationships"
-    written = "".join(
-        f'<row><c r="{at}" t="inlineStr"><is><t>{value}</t></is></c></row>'
-        if isinstance(value, str)
-        else f'<row><c r="{at}"><v>{value!r}</v></c></row>'
-        for at, value in cells.items()
-    )
-    link = (
-        '<Relationships xmlns="{}"><Relationship Id="r" Type="{}/{}" Target="{}"/></Relationships>'
-    )
-    parts = {
-        "_rels/.rels": link.format(package, office, "officeDocument", "xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": link.format(package, office, "worksheet", "worksheets/a.xml"),
-        "xl/workbook.xml": f'<workbook xmlns="{main}" xmlns:r="{office}"><sheets>'
-        '<sheet name="Run" sheetId="1" r:id="r"/></sheets></workbook>',
-        "xl/worksheets/a.xml": f'<worksheet xmlns="{main}"><sheetData>{written}</sheetData>'
-        "</worksheet>",
-    }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, text in parts.items():
-            archive.writestr(name, text)
-    return file.getvalue()
 
 
 SHEET = {"A1": "Bench run"} | {
@@ -93,7 +57,7 @@ FORMS = {
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 with no bom": CLEAN.encode("utf-16-le"),
     "gzip": gzip.compress(CLEAN.encode()),
-    "xlsx": workbook(SHEET),
+    "xlsx": xlsx(SHEET),
     "upper case": CLEAN.upper(),
     "titles": "Load cell, run 3\nRate,50\n\n" + CLEAN,
     "comments": f"# by Ana\n{HEADER}\n# 1,2,3\n" + each_row("{},{},{}\n// settled"),
@@ -115,6 +79,49 @@ FORMS = {
     "pairs": BOOT + each_row("raw={} temp={} grams={}\nwifi: connected"),
     "pairs with colons": each_row("10:00:0{n}.5 -> raw: {}, temp: {}C, grams: {}"),
     "pairs after noise": b"\xff\x81\x00\xfe\n" + each_row("raw:{},temp:{},grams:{}").encode(),
+    "noise before a name": b"\x00\xe0\x81\xff" + CLEAN.encode(),
+    "noise like a byte-order mark": b"\xff\xfe\r\n" + CLEAN.encode(),
+    "utf-32": CLEAN.encode("utf-32"),
+    "ods": ods([["Bench run"], [], HEADER.split(","), *[list(map(float, row)) for row in ROWS]]),
+    "xls": (Path(__file__).parent / "cases/bench.xls").read_bytes(),
+    "a unit in every cell": HEADER + "\n" + each_row("{} mV,{} deg C,{}g"),
+    "a unit in every cell, and tabs": "raw\ttemp\tgrams\n" + each_row("{}mV\t{}℃\t{} g"),
+    "a unit in every cell, and spaces": "raw temp grams\n" + each_row("{} mV {} °C {} g"),
+    "a unit in every cell, and semicolons": "raw;temp;grams\n"
+    + each_row("{} mV;{} °C;{} g").replace(".", ","),
+    "one value a line": each_row("raw:{}\ntemp:{}\ngrams:{}"),
+    "one value a line, with units": BOOT + each_row("raw = {}\ntemp = {} °C\ngrams = {} g\n"),
+    "one value a line, from the middle": "grams: 7\n"
+    + each_row("--\nraw: {}\ntemp: {}\ngrams: {}"),
+    "one value a line, cut short": BOOT + each_row("raw: {}\ntemp: {}\ngrams: {}") + "raw: 5",
+    "one value a line, with a message": each_row("raw: {}\ntemp: {}\ngrams: {}").replace(
+        "temp: 22", "wifi: up\nheap: 1234\ntemp: 22"
+    ),
+    "teleplot": each_row(">raw:{}\n>temp:{}\n>grams:{}"),
+    "yaml objects": "points:\n" + each_row("  - raw: {}  # first\n    temp: {}\n    grams: {}"),
+    "json objects": json.dumps(OBJECTS),
+    "json objects, indented": json.dumps(OBJECTS, indent=2).encode("utf-8-sig"),
+    "json objects in any order": json.dumps(
+        [OBJECTS[0], *(dict(sorted(o.items())) for o in OBJECTS[1:])]
+    ),
+    "json objects, one a line": "[\n" + ",\n".join(map(json.dumps, OBJECTS)) + "\n]",
+    "json objects under a key": json.dumps({"rate": 10, "tags": ["a"], "data": OBJECTS}, indent=1),
+    "json arrays": json.dumps([HEADER.split(","), *ROWS], indent=2),
+    "json arrays, one a line": json.dumps([HEADER.split(","), *ROWS]).replace("],", "],\n"),
+    "json arrays beside their names": json.dumps(
+        {"columns": HEADER.split(","), "index": [0, 1, 2, 3], "data": ROWS}
+    ),
+    "json columns": json.dumps({"range": [0, 5]} | COLUMNS),
+    "json columns of pandas": json.dumps({k: dict(enumerate(v)) for k, v in COLUMNS.items()}),
+    "markdown": "| raw | temp | grams |\n|---|---|---|\n" + each_row("| {} | {} | {} |"),
+    "markdown with no edges": "raw | temp | grams\n:-: | --: | :--\n" + each_row("{} | {} | {}"),
+    "markdown in a page": "# Run 3\n\nTaken at 20, 21 and 22 C.\n\n| **raw** | `temp` | grams |\n"
+    + "|-|-|-|\n"
+    + each_row("| {} | {} | {} |")
+    + "| **Total** | 1 | 2 |\n\n## Notes\nNone.\n",
+    "drawn table": "+-----+\n| raw | temp | grams |\n+=====+\n"
+    + each_row("| {} | {} | {} |\n+---+"),
+    "underlined header": "raw temp grams\n--- ---- -----\n" + each_row("{} {} {}"),
     "json lines": each_row('{{"raw": {}, "temp": {}, "grams": {}}}'),
 }
 
@@ -132,6 +139,93 @@ def test_a_log_needs_no_header(read, row):
     samples = read(each_row(row))
     assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
     assert samples.lines.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("noise", [b"\xff\n", b"\xe0\x80\n\x00\x00\xfe", b"\xff\xfe", b"ok \xc3\n"])
+def test_a_boards_noise_leaves_the_names_of_a_utf_8_capture_alone(read, noise):
+    samples = read(noise + CLEAN.replace("temp", "T °C").replace("grams", "µg").encode() + b"\x80")
+    assert samples.inputs + samples.outputs == ("raw", "T °C", "µg")
+
+
+@pytest.mark.parametrize(
+    "row", ["{} -> {}", "- {}->{}", '  - "{} V → {} g"  # typed', "* {} => {},", "{}mV -> {}g"]
+)
+def test_a_list_of_arrows_gives_readings_and_references(read, row):
+    samples = read("\n".join(row.format(*pair) for pair in ((-1.5, -3), (0, 1), (2, 4.25))))
+    assert np.hstack([samples.x, samples.y]).tolist() == [[-1.5, -3], [0, 1], [2, 4.25]]
+
+
+def test_a_name_on_a_line_of_its_own_may_have_several_words(read):
+    samples = read("Raw value: 1\nTrue value: 2\nRaw value: 3\nTrue value: 5\n")
+    assert (samples.inputs, samples.outputs) == (("Raw value",), ("True value",))
+    assert samples.lines.tolist() == [1, 3]
+
+
+def test_a_lost_line_spoils_only_its_own_sample(read):
+    samples = read("a:1\nb:10\na:2\na:3\nb:30\nb:40\na:5\nb:50\n")
+    assert np.hstack([samples.x, samples.y]).tolist() == [[1, 10], [3, 30], [5, 50]]
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["Total", "TOTAL:", "Grand total", "Sum", "Mean (g)", "Average of 4", "Avg.", "StDev",
+     "Std Dev", "STDEV.S", "Standard deviation", "SD", "Median", "Min", "Maximum", "Count"],
+)  # fmt: skip
+@pytest.mark.parametrize(
+    ("header", "row", "summary"),
+    [
+        (f",{HEADER}", ",{},{},{}", "{},1,2,3"),
+        (f"id,note,{HEADER}", "{n},,{},{},{}", ",{},1,2,3"),
+        (f"note,{HEADER}", "ok,{},{},{}", "\n{},1,,3"),
+        (HEADER, "{},{},{}", "{},2,3"),
+    ],
+    ids=["empty labels", "second column", "after a gap", "in a column of numbers"],
+)
+def test_a_summary_row_is_no_sample(read, word, header, row, summary):
+    samples = read(f"{header}\n{each_row(row)}{summary.format(word)}\n")
+    assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
+    assert "Skipped 1 line with a total or the like" in samples.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f",{HEADER}\n" + each_row(",{},{},{}\nAverage,1,2,3\nMax,4,5,6").replace("Max", "SD", 1),
+        f",{HEADER}\nMean,1,2,3\n" + each_row(",{},{},{}"),
+        f"{HEADER},\n" + each_row("{},{},{},") + "1,2,3,Total\n",
+        f"{HEADER}\n" + each_row("{},{},{}") + "1,2,3,<- total\n",
+        f"kind,{HEADER}\n" + each_row("avg,{},{},{}") + "Total,1,2,3\n",
+        f"{HEADER},note\n" + each_row("{},{},{},max load"),
+    ],
+    ids=["after each", "on top", "to the right", "beyond", "all are means", "a remark"],
+)
+def test_summaries_are_told_from_samples_wherever_they_stand(read, content):
+    samples = read(content)
+    assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
+
+
+@pytest.mark.parametrize("poses", ["min max", "min mid max", "zero max"])
+def test_min_and_max_may_be_poses(read, poses):
+    rows = "".join(f"{pose},{n},{2 * n}\n" for n, pose in enumerate(poses.split(), 3))
+    assert len(read(f"pose,a,b\n{rows}Total,7,14\n")) == len(poses.split())
+
+
+@pytest.mark.parametrize("late", ["", "\n", "7,\n", "1,2,3\n", "1e999,2\n", '"1\n",2\n'])
+def test_a_long_log_is_read_as_a_short_one_is(read, monkeypatch, late):
+    """All but its first block go to numpy at once, unless there is something odd in them."""
+    rows = [f"{n / 7!r},{n * 1e-3:.3e}\n" for n in range(300)]
+    content = "a,b\n" + "".join(rows[:250]) + late + "".join(rows[250:])
+
+    def outcome():
+        try:
+            samples = read(content)
+        except UserError as error:
+            return str(error)
+        return samples.x.tolist(), samples.y.tolist(), samples.lines.tolist(), samples.notes
+
+    whole = outcome()
+    monkeypatch.setattr(source, "_BATCH_CHARACTERS", 200)
+    assert outcome() == whole
 
 
 def test_a_windows_code_page_keeps_its_column_names(read):
@@ -165,18 +259,30 @@ REFUSALS = {
     "unquoted decimal comma": (CLEAN.replace("21.75", "21,75"), "line 3: 4 cells"),
     "unquoted decimal commas": ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells"),
     "open quote": (CLEAN.replace("100.5", '"100.5'), "line 3: a quotation mark"),
-    "columns reordered": (CLEAN + "temp,raw,grams\n20,5000,400\n", "line 6: .* change order"),
+    "columns reordered": (CLEAN + "temp,raw,grams\n20,5000,400\n", r"2 tables: .* 2 \(temp, raw"),
     "references left empty": (HEADER + "\n" + each_row("{},{},"), "column grams is empty"),
     "negatives in brackets": ("a,b,c\n1,(2),3\n2,(3),4\n", r"line 2, column 2 \(b\): '\(2\)'"),
     "empty": ("", "no rows of numbers"),
     "header only": (HEADER, "no rows of numbers"),
     "one column": ("raw\n1\n2\n", "too few columns"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
-    "cut xlsx": (workbook(SHEET)[:-30], "not a readable xlsx"),
+    "cut xls": (FORMS["xls"][:900], "not a readable xlsx"),
+    "cut json": (json.dumps(OBJECTS)[:-9], "damaged JSON .* line 1 column"),
+    "deep json": ("[" * 60_000, "nested too deeply"),
+    "uneven json": ('{"a": [1, 2, 3], "b": [4, 5]}', "'a' has 3, 'b' has 2"),
+    "word in json": (
+        '[{"a": 1, "b": 2}, {"a": "x", "b": 3}, {"a": 2, "b": 4}]',
+        "line 2, column 1",
+    ),
+    "word before an arrow": ("- 1 -> 2\n- two -> 4\n- 3 -> 6\n", "line 2, column 1: 'two'"),
+    "values out of step": ("b:1\na:2\nb:3\na:4\nb:5\n", "middle of a sample.* --lines"),
+    "ohms or kilohms": ("r,t\n47kΩ,1\n680Ω,2\n470,3\n", "line 4, column 1 .* has no unit"),
+    "sparse ods": (ods([[1.0], 1_000_000, [16_000, 2.0]]), "limit of 20,000,000 cells"),
+    "cut xlsx": (xlsx(SHEET)[:-30], "not a readable xlsx"),
     "long line": ("1," * 40_000, "line 1, is over the limit of 65,536 characters"),
     "many columns": ("1," * 600, "limit of 512 columns"),
     "many lines": ("\n" * 5_000_001, "limit of 5,000,000 lines"),
-    "sparse sheet": (workbook({"A1": 1, "XFD1048576": 2}), "limit of 20,000,000 cells"),
+    "sparse sheet": (xlsx({"A1": 1, "XFD1048576": 2}), "limit of 20,000,000 cells"),
 }
 
 

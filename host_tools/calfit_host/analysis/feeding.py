@@ -19,6 +19,7 @@ from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError
 from calfit_host.logs.notes import about
 from calfit_host.logs.samples import Samples
+from calfit_host.logs.thermistor import in_recipe_units
 from calfit_host.progress import progress_bar
 from calfit_host.wording import count_of, on_lines
 
@@ -60,6 +61,8 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
     """The rows to feed, in the order to feed them; and if they are to be pooled, their jitter."""
     if not settings.has_output:
         return samples.without(off_the_ellipsoid(samples.x), "as off the ellipsoid"), None
+    if settings.recipe == "thermistor":
+        samples = in_recipe_units(samples, settings.unit)
     basis = settings.new_fit(samples.inputs, samples.outputs).basis
     defined = Curve.unsolved(basis).defined_at(samples.x, samples.y)
     if not defined.any():

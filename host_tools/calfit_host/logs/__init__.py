@@ -1,6 +1,7 @@
 """Reads logs as people save them.
 
-`source` gives lines, `rows` splits them, `layout` finds the table, `log` describes its columns,
+`source` gives text, and `forms` turns that or a workbook into a `table` of cells. `tables` tells
+apart those that share a file, `layout` finds one's header, and `log` describes its columns.
 `values` parses the chosen ones and `selection` makes `Samples` of them; `matching` chooses them for
 an existing calibration. `session_log` reads the other kind of log. Only the options are imported
 here, since `--help` must not wait for numpy.

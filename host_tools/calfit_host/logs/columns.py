@@ -56,6 +56,7 @@ def _folded(name: str) -> str:
 
 def usable_columns(log: Log, taken: Sequence[Column], needed: int) -> tuple[list[Column], str]:
     """The numeric columns that are not taken, and a sentence on those left out."""
+    log.require_one_table()
     free = [column for column in log.columns if column not in taken]
     numeric = [column for column in free if column.holds_numbers]
     measured = [column for column in numeric if not _is_id(column, log.layout.has_header)]

@@ -1,29 +1,19 @@
 """A log as a table: its columns, and its rows on demand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from calfit_host.errors import UserError
-from calfit_host.logs.layout import Layout, find_layout, is_data
-from calfit_host.logs.limits import MAX_COLUMNS, require_within
+from calfit_host.logs import picking, units
+from calfit_host.logs.forms import is_workbook, sheets_of
+from calfit_host.logs.layout import Layout, is_data, layout_of
 from calfit_host.logs.notes import Note
 from calfit_host.logs.numbers import Notation, decimal_marks, is_missing, is_number, split_unit
-from calfit_host.logs.rows import (
-    SEPARATORS,
-    Row,
-    pair_names,
-    split_lines,
-    split_pairs,
-    table_score,
-    tidied,
-)
 from calfit_host.logs.source import Source, read_source
-
-_HEAD_LINES = 1000  # the layout and the notation are judged from these
-_ZIP_MAGIC = b"PK\x03\x04"
+from calfit_host.logs.summaries import labels_among, summary_word
+from calfit_host.logs.table import EVERY_LINE, HEAD_LINES, Table
 
 
 @dataclass(frozen=True)
@@ -32,10 +22,15 @@ class Column:
     heading: str  # empty if the log gives none
     notation: Notation
     head: tuple[str, ...] = field(repr=False)  # its first cells, missing ones left out
+    unit: str = ""  # from a row of units
+    unit_follows: bool = False  # whether each cell's unit is in the next column
 
     @property
     def name(self) -> str:
         return self.heading or f"column{self.index + 1}"
+
+    def cell(self, row: Sequence[str]) -> str:
+        return _cell(row, self.index, self.unit_follows)
 
     @property
     def holds_numbers(self) -> bool:
@@ -49,9 +44,12 @@ class Log:
     source: Source
     layout: Layout
     columns: tuple[Column, ...]
-    rows: Callable[[], Iterator[Row]] = field(repr=False)  # every line, from the top
-    line_count: int
-    notes: tuple[Note, ...] = ()
+    table: Table
+    lines: range  # those that the user wants
+    labels: frozenset[str]  # words such as `min` that mark samples here, and not summaries
+    notes: tuple[Note, ...]
+    # Raises an error if tables lie side by side, where columns must not be guessed.
+    require_one_table: Callable[[], None] = field(repr=False)
 
     @property
     def name(self) -> str:
@@ -65,70 +63,58 @@ def read_log(
     decimal: str | None = None,
     header_line: int | None = None,
     sheet: str | None = None,
+    table: str | int | None = None,
+    lines: range | None = None,
 ) -> Log:
     """Opens a log in any form that docs/logs.md lists; `-` is standard input.
 
     The keywords overrule what would be detected. A `header_line` of 0 says that there is none.
     """
     source = path if isinstance(path, Source) else read_source(path)
-    if source.data.startswith(_ZIP_MAGIC):
-        from calfit_host.logs.workbook import read_sheet
-
-        title, cells = read_sheet(source, sheet)
-        rows: Callable[[], Iterator[Row]] = cells.__iter__
-        layout = _layout_of(rows, source.name, False, header_line)
-        line_count, notes = len(cells), [Note(f"Read sheet {title!r}.")]
-    elif sheet:
-        raise UserError(f"{source.name} is no workbook; leave out --sheet")
+    name, lines = source.name, EVERY_LINE if lines is None else lines
+    sheets = sheets_of(source, separator, sheet, lines)
+    notes, require_alone = [], lambda: None
+    if table not in (None, picking.JOINED):
+        found, note = picking.picked_table(sheets, name, str(table))
+        sheets, notes = iter([found.table]), [note]
+    elif is_workbook(source):
+        first, note = picking.first_sheet(sheets)
+        sheets, notes = iter([first]), [note]
+    candidates = list(sheets)
+    if table == picking.JOINED and len(candidates) == 1:
+        chosen = candidates[0]
     else:
-        rows, layout = _split_text(source, separator, header_line)
-        line_count, notes = source.line_count, []
-    return Log(source, layout, _columns_of(rows, layout, decimal), rows, line_count, tuple(notes))
-
-
-def _split_text(
-    source: Source, separator: str | None, header_line: int | None
-) -> tuple[Callable[[], Iterator[Row]], Layout]:
-    if separator is None:
-        head = list(islice(tidied(source.lines()), _HEAD_LINES))
-        scores = {mark: table_score(head, mark) for mark in SEPARATORS.values()}
-        separator = max(scores, key=scores.__getitem__)
-        names, pair_score = pair_names(head)
-        if pair_score > max(scores[separator], 2 * sum(map(is_number, head))):
-            layout = Layout(tuple(names), tuple(range(len(names))), 1, has_header=True)
-            return lambda: split_pairs(tidied(source.lines()), names), layout
-    rows = partial(_split_source, source, separator)
-    return rows, _layout_of(rows, source.name, separator == " ", header_line)
-
-
-def _split_source(source: Source, separator: str) -> Iterator[Row]:
-    return split_lines(tidied(source.lines()), separator, source.name)
-
-
-def _layout_of(
-    rows: Callable[[], Iterator[Row]], name: str, spaced: bool, header_line: int | None
-) -> Layout:
-    head = []
-    for line, cells in islice(rows(), (header_line or 0) + _HEAD_LINES):
-        require_within(len(cells), MAX_COLUMNS, "columns", f"{name}, line {line},")
-        head.append((line, cells))
-    return find_layout(head, name, spaced=spaced, header_line=header_line)
+        found = picking.only_table(candidates, name, lines, header_line)
+        chosen = picking.from_header(found.table, header_line)
+        require_alone = partial(picking.require_alone, found, name)
+    layout = layout_of(chosen, name, header_line)
+    rows = islice((row for row in chosen.rows() if row[0] >= layout.first_line), HEAD_LINES)
+    head = [cells for _, cells in rows if is_data(cells, layout.numeric)]
+    labels = labels_among(head)
+    head = [cells for cells in head if summary_word(cells) in ("", *labels)]
+    columns = _columns_of(head, layout, decimal)
+    return Log(source, layout, columns, chosen, lines, labels, tuple(notes), require_alone)
 
 
 def _columns_of(
-    rows: Callable[[], Iterator[Row]], layout: Layout, decimal: str | None
+    head: Sequence[Sequence[str]], layout: Layout, decimal: str | None
 ) -> tuple[Column, ...]:
-    head = [
-        cells
-        for line, cells in islice(rows(), layout.first_line + _HEAD_LINES)
-        if line >= layout.first_line and is_data(cells, layout.numeric)
-    ]
-    columns = [
-        tuple(row[index] for row in head if index < len(row) and not is_missing(row[index]))
-        for index in range(len(layout.names))
-    ]
-    marks = decimal_marks(cell for cells in columns for cell in cells)
-    return tuple(
-        Column(index, heading, Notation.of_column(cells, marks, decimal), cells)
-        for index, (heading, cells) in enumerate(zip(layout.names, columns, strict=True))
-    )
+    def cells_of(index: int, unit_follows: bool = False) -> tuple[str, ...]:
+        present = (row for row in head if index < len(row) and not is_missing(row[index]))
+        return tuple(_cell(row, index, unit_follows) for row in present)
+
+    marks = decimal_marks(cell for row in head for cell in row)
+    columns = []
+    for index, heading in enumerate(layout.names):
+        follows = units.are_units(set(map(str.strip, cells_of(index + 1))))
+        cells = cells_of(index, follows)
+        unit = layout.units[index] if index < len(layout.units) else ""
+        notation = Notation.of_column(cells, f"{heading} ({unit})", marks, decimal)
+        columns.append(Column(index, heading, notation, cells, unit, follows))
+    return tuple(columns)
+
+
+def _cell(row: Sequence[str], index: int, unit_follows: bool) -> str:
+    if unit_follows and index + 1 < len(row) and is_number(row[index]):
+        return f"{row[index]} {row[index + 1]}"
+    return row[index]

@@ -4,10 +4,10 @@ import argparse
 
 from calfit import Model
 from calfit_host.errors import UserError
-from calfit_host.logs import session_log
+from calfit_host.logs import session_log, thermistor
 from calfit_host.logs.columns import find_columns
 from calfit_host.logs.log import Log
-from calfit_host.logs.options import log_from, samples_from, with_noted_options
+from calfit_host.logs.options import log_from, samples_in, with_noted_options
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.source import Source
 
@@ -20,17 +20,19 @@ def samples_for(
     if session_log.is_session_log(source):
         samples = session_log.read(source).samples(source)
     else:
-        same_log = has_output and model.notes.get("log_sha256") == source.sha256
-        args = with_noted_options(args, model.notes.get("log_options", ""), same_log)
+        same_log = model.notes.get("log_sha256") == source.sha256
+        args = with_noted_options(args, model.notes.get("log_options", ""), same_log, has_output)
         log = log_from(args, source)
         if args.x is None and not args.wide:
             args.x = _positions(log, inputs, "-x")
         if args.y is None and has_output and not (args.wide or args.label or args.y_log):
             args.y = _positions(log, outputs, "-y")
-        samples = samples_from(args, source, has_output=has_output)
+        samples = samples_in(log, args, has_output, square=len(inputs) == len(outputs))
     _require_count(samples.inputs, inputs, "-x")
     if has_output:
         _require_count(samples.outputs, outputs, "-y")
+    if model.basis.recipe == "thermistor":
+        return thermistor.in_recipe_units(samples, thermistor.unit_of(model), calibrated=True)
     return samples
 
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from calfit_host.logs import units
+
 MISSING_WORDS = frozenset({"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"})
 
 _SPACING = "'’\u00a0\u2009\u202f"  # marks that can only separate thousands
@@ -18,7 +20,7 @@ _NUMBER = re.compile(
 )
 _AMBIGUOUS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([.,])\d{3}([eE][-+]?\d+)?")
 _HEX = re.compile(r"0[xX][0-9a-fA-F]{1,13}")
-_UNIT = re.compile(r"(?<=\d)\s*((?:[^\W\d_]|[°%/])+)$")
+_UNIT = re.compile(rf"(?<=\d)\s*((?:[^\W\d_]|[°%/])+|{units.SPELLING})$")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -29,6 +31,11 @@ class CellError(ValueError):
 def is_number(cell: str) -> bool:
     cell = cell.strip()
     return bool(_NUMBER.fullmatch(cell) or _HEX.fullmatch(cell))
+
+
+def is_reading(cell: str) -> bool:
+    """A number, with a unit or without."""
+    return is_number(cell) or is_number(split_unit(cell)[0])
 
 
 def is_missing(cell: str) -> bool:
@@ -55,23 +62,42 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     return {mark for mark in marks if mark}
 
 
+def _unit_of(written: Counter[str], heading: str) -> tuple[str, str]:
+    """A column's unit, and if that is mixed, what a bare number means: `680` beside `4.7k` is in
+    ohms, and beside `4.7K` or `4.7kΩ` there is no telling.
+    """
+    spelt = set(written) - {""}
+    prefixes = spelt & {"k", "M", "K"}
+    several = len(spelt) > 1 or (prefixes and "" in written and not units.temperature_in(heading))
+    if several and all(map(units.resistance, spelt)):
+        return units.MIXED, units.resistance_in(heading) or ("ohm" if prefixes - {"K"} else "")
+    return max(sorted(written), key=written.__getitem__, default=""), ""
+
+
 @dataclass(frozen=True)
 class Notation:
     """Settles what `1,234` and `1.234` mean in one column, or leaves them refused."""
 
     decimal: str | None = "."
     grouped: bool = False
-    unit: str = ""
+    unit: str = ""  # that of its cells
+    bare: str = ""  # in a column of mixed resistances, the unit of a cell that has none
 
     @classmethod
-    def of_column(cls, cells: Sequence[str], log_marks: set[str], stated: str | None) -> "Notation":
-        units = [split_unit(cell)[1] for cell in cells if not is_missing(cell)]
-        unit = max(sorted(counts := Counter(units)), key=counts.__getitem__, default="")
+    def of_column(
+        cls, cells: Sequence[str], heading: str, log_marks: set[str], stated: str | None
+    ) -> "Notation":
+        unit, bare = _unit_of(Counter(split_unit(cell)[1] for cell in cells), heading)
         if stated:
-            return cls(stated, grouped=True, unit=unit)
+            return cls(stated, True, unit, bare)
         marks = decimal_marks(cells) or log_marks or {"."}
         grouped = any(number["group"] in _OTHER_MARK for number in _telling(cells))
-        return cls(min(marks) if len(marks) == 1 else None, grouped, unit)
+        return cls(min(marks) if len(marks) == 1 else None, grouped, unit, bare)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a number with a decimal point and no unit means just what it says."""
+        return self.decimal == "." and self.unit != units.MIXED
 
     def parse(self, cell: str) -> float:
         """The cell's value, or NaN if it is marked as missing."""
@@ -80,18 +106,32 @@ class Notation:
         text, unit = split_unit(cell)
         if _HEX.fullmatch(text):
             return float(int(text, 16))
-        number = _NUMBER.fullmatch(text)
-        if not number or unit not in ("", self.unit):
+        if not (number := _NUMBER.fullmatch(text)):
             raise CellError("is not a number; correct it, or name it with --missing")
-        value = float(self._plain(number).replace("\u2212", "-"))
+        value = float(self._plain(number).replace("\u2212", "-")) * self._factor(unit)
         if math.isinf(value):
             raise CellError("is too large a number; correct it, or name it with --missing")
         return value
 
+    def _factor(self, unit: str) -> float:
+        if self.unit == units.MIXED:
+            if meant := units.resistance(unit) if unit else self.bare:
+                return units.OHMS[meant]
+        elif unit in ("", self.unit) or "" != units.temperature(unit) == units.temperature(
+            self.unit
+        ):
+            return 1
+        raise CellError(
+            f"has {'another' if unit else 'no'} unit, unlike the rest of its column; "
+            "correct it, or name it with --missing"
+        )
+
     def parse_plain(self, cells: Sequence[str]) -> list[float] | None:
         """The quick way through cells that are all plain numbers; None if any needs `parse`."""
         joined = "".join(cells)
-        if self.decimal is None or "_" in joined or _OTHER_MARK[self.decimal] in joined:
+        if self.decimal is None or self.unit == units.MIXED:
+            return None
+        if "_" in joined or _OTHER_MARK[self.decimal] in joined:
             return None
         if self.decimal == ",":
             cells = [cell.replace(",", ".") for cell in cells]

@@ -4,7 +4,7 @@ import argparse
 import json
 import math
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from calfit_host.errors import UserError
 from calfit_host.logs.rows import SEPARATORS
@@ -44,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--header", metavar="LINE", type=int, help="the line that names the columns; 0 for none")
     add("--separator", choices=SEPARATORS, help="what lies between cells (default: detected)")
     add("--decimal", choices=_DECIMAL_MARKS, help="the decimal mark (default: detected)")
-    add("--sheet", metavar="NAME", help="worksheet of an xlsx file (default: the first in use)")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first in use)")
+    add("--table", metavar="WHICH", help="one of several tables: its number, title or a heading")
 
 
 def log_from(args: argparse.Namespace, source: "Source") -> "Log":
@@ -56,10 +57,17 @@ def log_from(args: argparse.Namespace, source: "Source") -> "Log":
         decimal=_DECIMAL_MARKS.get(args.decimal),
         header_line=args.header,
         sheet=args.sheet,
+        table=args.table,
+        lines=args.lines,
     )
 
 
 def samples_from(args: argparse.Namespace, source: "Source", *, has_output: bool) -> "Samples":
+    square = getattr(args, "recipe", None) == "affine"
+    return samples_in(log_from(args, source), args, has_output, square)
+
+
+def samples_in(log: "Log", args: argparse.Namespace, has_output: bool, square: bool) -> "Samples":
     from calfit_host.logs.log import read_log
     from calfit_host.logs.selection import select_samples
     from calfit_host.progress import progress_bar
@@ -68,7 +76,6 @@ def samples_from(args: argparse.Namespace, source: "Source", *, has_output: bool
     if labels is not None and len(labels) < len(args.label):
         raise UserError("a --label is given twice; give each once")
     decimal = _DECIMAL_MARKS.get(args.decimal)
-    log = log_from(args, source)
     with progress_bar("Reading") as progress:
         return select_samples(
             log,
@@ -76,12 +83,12 @@ def samples_from(args: argparse.Namespace, source: "Source", *, has_output: bool
             args.y,
             weights=args.weights,
             missing=args.missing,
-            lines=args.lines,
             labels=labels,
-            y_log=read_log(args.y_log, decimal=decimal) if args.y_log else None,
+            y_log=read_log(args.y_log, decimal=decimal, lines=args.lines) if args.y_log else None,
             wide=args.wide,
             y_scale=args.y_scale,
             has_output=has_output,
+            square=square,
             progress=progress,
         )
 
@@ -101,13 +108,35 @@ def options_note(args: argparse.Namespace) -> str:
     return json.dumps([word for word in given_options(args) if not word.startswith("--y-log")])
 
 
-def with_noted_options(args: argparse.Namespace, note: str, same_log: bool) -> argparse.Namespace:
-    """Fills in what the user left out. Only the missing-value codes hold for another log."""
+def keywords_note(keywords: dict[str, Any]) -> str:
+    """The same note, from the keywords of the Python API."""
+    args = _parsed([])
+    marks = {"separator": SEPARATORS, "decimal": _DECIMAL_MARKS}
+    for name, value in keywords.items():
+        if value is None:
+            continue
+        if name in marks:
+            value = next((word for word, mark in marks[name].items() if mark == value), None)
+        elif name in ("x", "y") and not isinstance(value, str | int):
+            value = ",".join(map(str, value))
+        elif name in ("labels", "missing"):
+            value = list(value.items() if name == "labels" else value)
+        setattr(args, {"header_line": "header", "labels": "label"}.get(name, name), value)
+    return options_note(args)
+
+
+def with_noted_options(
+    args: argparse.Namespace, note: str, same_log: bool, has_output: bool
+) -> argparse.Namespace:
+    """Fills in what the user left out. Only the missing-value codes hold for another log, and
+    for a prediction from the same one, only those and the table.
+    """
     try:
         noted = _given(_parsed([str(word) for word in json.loads(note or "[]")]))
     except (ValueError, TypeError, argparse.ArgumentError):
         noted = {}
-    usable = {name: value for name, value in noted.items() if same_log or name == "missing"}
+    kept = ("missing", "sheet", "table") if same_log else ("missing",)
+    usable = {name: noted[name] for name in noted if name in kept or (same_log and has_output)}
     usable.pop("y_log", None)
     return argparse.Namespace(**vars(args) | usable | _given(args))
 

@@ -1,17 +1,20 @@
-"""Splits lines of text into cells: at a separator, or as `name=value` pairs."""
+"""Splits lines of text into cells: at a separator, at an arrow, or as Markdown."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from calfit_host.errors import UserError
-from calfit_host.logs.numbers import is_number, split_unit
+from calfit_host.logs.numbers import is_reading
+from calfit_host.logs.table import Block, Row
 
-Row = tuple[int, list[str]]  # the line's number, and its cells
+if TYPE_CHECKING:
+    from calfit_host.logs.source import Source
 
 # In order of preference: a comma may be a decimal mark, and a space part of a name.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+ARROW = "->"
 
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|//|%)+")  # `#DIV/0!` is a spreadsheet's error
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -21,11 +24,14 @@ _BOOT_ROM = re.compile(  # of the ESP32 and ESP8266 families
     r"|mode:[DQ](IO|OUT)|ho \d+ tail |tail \d+$|ESP-ROM:|Build:\w{3} )"
 )
 _PRINTED_TUPLE = re.compile(r"[(\[]([-+.\d].*)[)\]]\s*")
-_PAIR = re.compile(
-    r"""(?<![\w.])([^\W\d][\w.]{0,63}(?:\ ?[(\[][^\s)\]]{1,16}[)\]])?)["']?\ *[=:]\s*
-    (?![^\W\d]\w*=)([^\s,;|}]+(?:,\d[\d.]*)*)""",
-    re.VERBOSE,
+_NOISE = re.compile(
+    r"""[^\s,;|=:]*[\0-\x08\x0e-\x1f\x7f\ufeff\ufffdþÿ][^\0-\x7f]*(?=[A-Za-z{"#])"""
 )
+_RULE = re.compile(r"(?=.*(--|==|:-|-:|\|-\|))[-=+|: \t]+\n?")
+_ARROW = re.compile(r"\s+(?:->|=>|→)\s+|(?<=\d)(?:->|=>|→)|(?:->|=>|→)(?=\s*[-+]?\d)")
+_BULLET = re.compile(r"^\s*[-*]\s")
+_PLAIN_CHARACTERS = b"0123456789+-.eE,;|\t \n:/TZ"  # of numbers and dates
+_LONGEST_QUOTE = 2**21
 
 
 def tidied(lines: Iterable[str]) -> Iterator[str]:
@@ -33,10 +39,14 @@ def tidied(lines: Iterable[str]) -> Iterator[str]:
     for line in lines:
         if "\x1b" in line:
             line = _COLOUR.sub("", line)
+        if noise := _NOISE.match(line):
+            line = line[noise.end() :]
         if stamp := _MONITOR_STAMP.match(line):
             line = line[stamp.end() :]
         if _BOOT_ROM.match(line):
             yield "#\n"
+        elif _RULE.fullmatch(line):
+            yield "\n"
         elif printed := _PRINTED_TUPLE.fullmatch(line):
             yield printed[1] + "\n"
         else:
@@ -54,22 +64,35 @@ def uncommented(cells: Sequence[str]) -> list[str]:
     return [first, *cells[1:]] if first.strip() else list(cells[1:])
 
 
-def split_lines(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
+def split_blocks(source: "Source", separator: str) -> Iterator[Block]:
+    first, batches = 1, source.batches()
+    for lines in batches:
+        text = "".join(lines)
+        while text.count('"') % 2 and len(text) < _LONGEST_QUOTE and (more := next(batches, [])):
+            lines, text = lines + more, text + "".join(more)  # a cell goes on in the next batch
+        numbers = range(first, first + len(lines))
+        plain = first > 1 and not text.encode().translate(None, _PLAIN_CHARACTERS)
+        rows = _split_lines(tidied(lines), first, separator, source.name)
+        yield Block(numbers, rows, lines if plain else ())
+        first = numbers.stop
+
+
+def _split_lines(lines: Iterable[str], first: int, separator: str, name: str) -> Iterator[Row]:
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     swallowed_row = re.compile(rf"\n *[-+.,\d]+{re.escape(separator)}")
-    number = 1
+    done = 0
     try:
         for cells in reader:
-            if reader.line_num > number and (
+            if reader.line_num > done + 1 and (
                 separator == " " or swallowed_row.search("".join(cells))
             ):
                 raise csv.Error("a quotation mark is not closed")
-            yield number, cells
-            number = reader.line_num + 1
+            yield first + done, cells
+            done = reader.line_num
     except csv.Error as error:
-        raise UserError(f"{name}, line {number}: {error}; correct that line") from error
+        raise UserError(f"{name}, line {first + done}: {error}; correct that line") from error
 
 
 def table_score(lines: Iterable[str], separator: str) -> int:
@@ -79,30 +102,37 @@ def table_score(lines: Iterable[str], separator: str) -> int:
         parts = line.split(None if separator == " " else separator)
         cells = [cell for part in parts if (cell := part.strip().strip('"'))]
         if len(cells) > 1 and not is_comment(cells):
-            numeric = [is_number(cell) for cell in cells]
+            numeric = [is_reading(cell) for cell in cells]
             score += any(numeric) + all(numeric)
     return score
 
 
-def pair_names(lines: Iterable[str]) -> tuple[list[str], int]:
-    """The names that a serial capture repeats, and a score to set against `table_score`."""
-    shapes: Counter[tuple[str, ...]] = Counter()
-    for line in lines:
-        pairs = [] if is_comment([line]) else _PAIR.findall(line)
-        if any(is_number(split_unit(value)[0]) for _, value in pairs):
-            shapes[tuple(name for name, _ in pairs)] += 1
-    if not shapes:
-        return [], 0
-    usual = max(shapes, key=lambda shape: (shapes[shape], len(shape)))
-    return list(dict.fromkeys(usual)), 2 * shapes[usual]
+def is_markdown(lines: Iterable[str]) -> bool:
+    return any("|" in line and _RULE.fullmatch(line) for line in lines)
 
 
-def split_pairs(lines: Iterable[str], names: Sequence[str]) -> Iterator[Row]:
-    """A line with none of the names, or two lines run together, comes out as one cell of text."""
+def split_markdown(lines: Iterable[str]) -> Iterator[Row]:
+    """A heading is a title here, and no comment."""
     for number, line in enumerate(lines, 1):
-        pairs = [pair for pair in _PAIR.findall(line) if pair[0] in names]
-        values = dict(pairs)
-        if pairs and len(values) == len(pairs) and not is_comment([line]):
-            yield number, [values.get(name, "") for name in names]
+        text = re.sub(r"^#+ |^\||\|$|\*+|`", "", line.strip())
+        yield number, [cell.strip() for cell in text.split("|")]
+
+
+def split_arrows(lines: Iterable[str]) -> Iterator[Row]:
+    """`- 0.41 -> 0.36`, as in ESPHome's YAML. Any other line is text beyond the last column."""
+    for number, line in enumerate(lines, 1):
+        item = _BULLET.sub("", line.partition("#")[0])
+        cells = [cell.strip(" \t\n\"',") for cell in _ARROW.split(item)]
+        if len(cells) == 2 and (":" not in item or any(map(is_reading, cells))):
+            yield number, cells
         else:
-            yield number, ["text"] if line.strip() else []
+            yield number, ["", "", line] if line.strip() else []
+
+
+def arrow_score(lines: Sequence[str]) -> int:
+    """To set against `table_score`. A list's items outweigh the settings that lie around them."""
+    return sum(
+        len(lines) * 2 if _BULLET.match(lines[number - 1]) else 3
+        for number, cells in split_arrows(lines)
+        if len(cells) == 2 and all(map(is_reading, cells))
+    )

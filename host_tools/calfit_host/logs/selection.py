@@ -19,7 +19,7 @@ from calfit_host.logs.columns import (
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.notes import Note, about
 from calfit_host.logs.numbers import split_unit
-from calfit_host.logs.samples import Samples
+from calfit_host.logs.samples import Samples, Stated
 from calfit_host.logs.values import Labels, Values, read_values
 from calfit_host.progress import Progress
 
@@ -33,16 +33,17 @@ def select_samples(
     *,
     weights: str | int | None = None,
     missing: Sequence[str | float] = (),
-    lines: range | None = None,
     labels: Mapping[str, Sequence[float]] | None = None,
     y_log: Log | None = None,
     wide: bool = False,
     y_scale: float = 1.0,
     has_output: bool = True,
+    square: bool = False,
     progress: Progress | None = None,
 ) -> Samples:
     """The references are the `y` columns of `log` or of `y_log`, or come from `labels`, or from
-    the headings of a `wide` log. Without `has_output` there are none.
+    the headings of a `wide` log. Without `has_output` there are none. A `square` fit is taken to
+    have as many outputs as inputs, if the columns allow.
     """
     if (labels is not None) + (y_log is not None) + wide > has_output:
         raise UserError("give at most one of --label, --y-log and --wide, for a fit with outputs")
@@ -51,7 +52,7 @@ def select_samples(
     if wide and weights is not None:
         raise UserError("a --wide log has no column of weights; leave out --weights")
     codes = [str(code).strip() for code in missing]
-    read = partial(read_values, missing=codes, lines=lines, ragged=x is not None, progress=progress)
+    read = partial(read_values, missing=codes, ragged=x is not None, progress=progress)
     weight = [] if weights is None else find_columns(log, [weights])
     if wide:
         samples = _from_wide(log, x, read)
@@ -60,7 +61,7 @@ def select_samples(
     elif y_log is not None:
         samples = _from_two_logs(log, x, y_log, y, weight, read)
     else:
-        samples = _from_columns(log, x, y if has_output else [], weight, read)
+        samples = _from_columns(log, x, y if has_output else [], weight, read, square)
     samples = _complete_rows(samples)
     if "none" not in codes:
         refuse_unnamed_codes(samples)
@@ -68,7 +69,12 @@ def select_samples(
 
 
 def _from_columns(
-    log: Log, x: Wanted | None, y: Wanted | None, weight: list[Column], read: Reader
+    log: Log,
+    x: Wanted | None,
+    y: Wanted | None,
+    weight: list[Column],
+    read: Reader,
+    square: bool = False,
 ) -> Samples:
     inputs = [] if x is None else find_columns(log, x)
     outputs = [] if y is None else find_columns(log, y)
@@ -77,14 +83,16 @@ def _from_columns(
         needed = (x is None) + (y is None)
         free, left_out = usable_columns(log, inputs + outputs + weight, needed)
         if y is None:
-            outputs = [free.pop()]
-            require_last(log, outputs[0])
+            half = len(free) / 2 if x is None else len(inputs)
+            count = int(half) if square and len(inputs + free) == 2 * int(half) else 1
+            free, outputs = free[:-count], free[-count:]
+            require_last(log, outputs[-1])
         inputs = free if x is None else inputs
         notes = [_choice(inputs, outputs, left_out)]
     values = read(log, _distinct(log, inputs + weight + outputs))
     y_values = values.table[:, len(inputs + weight) :]
     samples = _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
-    return replace(samples, guessed=x is None and y is None)
+    return replace(samples, guessed=x is None and y is None, stated=_stated(inputs + outputs))
 
 
 def _from_two_logs(
@@ -102,7 +110,10 @@ def _from_two_logs(
     notes += [
         Note(f"{y_log.name}: {note}", note.topic) for note in about("skipped", references.notes)
     ]
-    return replace(samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes))
+    stated = samples.stated + references.stated
+    return replace(
+        samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes), stated=stated
+    )
 
 
 def _from_labels(
@@ -137,11 +148,14 @@ def _from_labels(
         )
     references = np.array(list(labels.values()), dtype=float)[found]
     names = [f"ref{number + 1}" for number in range(references.shape[1])]
-    return _assemble(log, values, inputs, weight, references, names, notes)
+    samples = _assemble(log, values, inputs, weight, references, names, notes)
+    return replace(samples, stated=_stated(inputs) + tuple(map(Stated, names)))
 
 
 def _from_wide(log: Log, x: Wanted | None, read: Reader) -> Samples:
     references = reference_columns(log, x)
+    if len(cell_units := {c.notation.unit for c in references if c.head} or {""}) > 1:
+        raise UserError(f"{log.name}: the columns of readings differ in unit; give them all in one")
     values = read(log, _distinct(log, list(references)))
     column, row = np.nonzero(~np.isnan(values.table.T))
     listed = ", ".join(f"{c.heading} (column {c.index + 1})" for c in references)
@@ -155,7 +169,13 @@ def _from_wide(log: Log, x: Wanted | None, read: Reader) -> Samples:
         notes=(*log.notes, Note(f"Took readings at {listed}."), *values.notes),
         source=log.name,
         sha256=log.source.sha256,
+        stated=(Stated("", cell_units.pop()), Stated("", unit)),
+        headings=np.array([c.heading for c in references], dtype=object)[column],
     )
+
+
+def _stated(columns: Sequence[Column]) -> tuple[Stated, ...]:
+    return tuple(Stated(f"{c.heading} ({c.unit})", c.notation.unit) for c in columns)
 
 
 def _choice(inputs: Sequence[Column], outputs: Sequence[Column], left_out: str) -> Note:

@@ -1,5 +1,6 @@
 """From a path to a log's bytes, and from bytes to lines of text."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -7,7 +8,8 @@ import sys
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from calfit import storage
@@ -15,8 +17,18 @@ from calfit_host.errors import UserError
 from calfit_host.logs.limits import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES, require_within
 
 _GZIP_MAGIC = b"\x1f\x8b"
-# Only column names depend on the code page, and a few of them are too little to tell more apart.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_MARK_BYTES = 4  # left out of the detection, since a board's noise can look like a byte-order mark
+_BATCH_CHARACTERS = 2**18
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Byte by byte, so that a board's noise costs the names in a UTF-8 capture nothing."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("windows-1252", _as_windows_1252)
 
 
 @dataclass(frozen=True)
@@ -31,21 +43,35 @@ class Source:
     def encoding(self) -> str:
         import chardet
 
-        return chardet.detect(self.data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        found = chardet.detect(
+            self.data[_MARK_BYTES:200_000], include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+        )
+        return found["encoding"] or "utf-8"
 
     @cached_property
     def line_count(self) -> int:
         return max(self.data.count(b"\n"), self.data.count(b"\r")) + 1
 
-    def lines(self) -> Iterator[str]:
-        """Each line in turn, so that a large log is never held as text."""
+    def text(self) -> io.TextIOWrapper:
+        """A stream, so that a large log is never held as text."""
+        data = io.BytesIO(self.data)
+        if self.data.startswith(mark := "\ufeff".encode(self.encoding)):
+            data.seek(len(mark))
+        return io.TextIOWrapper(data, self.encoding, errors="windows-1252")
+
+    def batches(self) -> Iterator[list[str]]:
+        """Of whole lines."""
         require_within(self.line_count - 1, MAX_LINES, "lines", self.name)
-        text = io.TextIOWrapper(io.BytesIO(self.data), self.encoding, errors="replace")
-        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH + 1), ""), 1):
-            if len(line) > MAX_LINE_LENGTH:
-                place = f"{self.name}, line {number},"
-                require_within(len(line), MAX_LINE_LENGTH, "characters", place)
-            yield line
+        text, count = self.text(), 0
+        while lines := text.readlines(_BATCH_CHARACTERS):
+            if len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
+                place = f"{self.name}, line {count + lines.index(longest) + 1},"
+                require_within(len(longest), MAX_LINE_LENGTH, "characters", place)
+            count += len(lines)
+            yield lines
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(self.batches())
 
 
 def read_source(path: str | Path) -> Source:

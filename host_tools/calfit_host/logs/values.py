@@ -1,28 +1,24 @@
 """Reads chosen columns of a log into an array, a block of rows at a time."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from calfit_host.arrays import Floats, Ints
 from calfit_host.errors import UserError
+from calfit_host.logs.forms import is_workbook
 from calfit_host.logs.layout import is_data, width_of
 from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.notes import Note
 from calfit_host.logs.numbers import CellError, Notation, is_number
-from calfit_host.logs.rows import Row
+from calfit_host.logs.summaries import summary_word
+from calfit_host.logs.table import Block, Row
 from calfit_host.progress import Progress
 from calfit_host.wording import count_of, on_lines
-
-_BLOCK_ROWS = 8192
-_starts_as_number = re.compile(r"-?\d").match  # spares most rows a closer look
-_SUMMARY_WORDS = frozenset({"total", "totals", "sum", "mean", "average", "median", "min", "max"})
 
 
 @dataclass(frozen=True)
@@ -45,57 +41,97 @@ def read_values(
     columns: Sequence[Column],
     *,
     missing: Sequence[str] = (),
-    lines: range | None = None,
     labels: Labels | None = None,
     ragged: bool = False,
     progress: Progress | None = None,
 ) -> Values:
     """With `labels`, rows of other labels are skipped, and a last column gives each row's place."""
-    require_within(log.line_count * len(columns), MAX_VALUES, "values", log.name)
+    line_count = 0 if is_workbook(log.source) else log.source.line_count
+    if not log.table.names:  # or else lines are not rows
+        require_within(line_count * len(columns), MAX_VALUES, "values", log.name)
     remarks: dict[str, list[int]] = defaultdict(list)
-    rows = _data_rows(log, lines, ragged, remarks)
-    if labels:
-        rows = _labelled_rows(rows, labels, remarks)
-    table = np.empty((log.line_count, len(columns) + bool(labels)))
-    numbers = np.empty(log.line_count, dtype=np.int64)
-    count = 0
-    while block := list(islice(rows, _BLOCK_ROWS)):
-        span = slice(count, count + len(block))
-        numbers[span] = [line for line, _ in block]
-        for place, column in enumerate(columns):
-            table[span, place] = _parse_column(log, column, block, missing)
-        if labels:
-            table[span, -1] = [labels.places[_label_of(cells, labels)] for _, cells in block]
-        count = span.stop
+    tables = [np.empty((0, len(columns) + bool(labels)))]
+    numbers, count = [np.empty(0, dtype=np.int64)], 0
+    for block in log.table.read():
+        if labels is None and (table := _plain_table(log, block, columns)) is not None:
+            numbers.append(np.arange(block.lines.start, block.lines.stop))
+        else:
+            rows = _data_rows(log, block.rows, labels, ragged, remarks)
+            kept = list(_labelled_rows(rows, labels, remarks) if labels else rows)
+            parsed = [_parse_column(log, column, kept, missing) for column in columns]
+            if labels:
+                parsed.append([labels.places[_label_of(cells, labels)] for _, cells in kept])
+            table = np.array(parsed, dtype=float).T
+            numbers.append(np.array([line for line, _ in kept], dtype=np.int64))
+        tables.append(table)
+        count += table.size
+        require_within(count, MAX_VALUES, "values", log.name)
         if progress:
-            progress(block[-1][0], log.line_count)
+            progress(block.lines.stop, max(line_count, block.lines.stop))
+    table = np.concatenate(tables)
     codes = [Notation().parse(code) for code in missing if is_number(code)]
-    readings = table[:count, : len(columns)]
+    readings = table[:, : len(columns)]
     readings[np.isin(readings, codes)] = math.nan
     notes = [
         Note(f"{remark.format(count_of(len(found), 'line'))} ({on_lines(found)}).", "skipped")
         for remark, found in remarks.items()
     ]
-    return Values(table[:count], numbers[:count], tuple(notes))
+    return Values(np.ascontiguousarray(table), np.concatenate(numbers), tuple(notes))
+
+
+def _plain_table(log: Log, block: Block, columns: Sequence[Column]) -> Floats | None:
+    """The quick way through a block of whole rows of plain numbers; None for any other."""
+    wanted = log.table.within(log.lines).within(range(log.layout.first_line, block.lines.stop))
+    if (
+        not block.plain
+        or block.lines.start not in wanted.lines
+        or block.lines[-1] not in wanted.lines
+    ):
+        return None
+    if not all(column.notation.is_plain for column in columns) or not block.plain[0].strip():
+        return None
+    fields = [(c.name + str(c.index), float if c in columns else "U1") for c in log.columns]
+    separator = None if log.table.spaced else log.table.separator
+    try:
+        records = np.loadtxt(block.plain, fields, delimiter=separator, ndmin=1)
+    except ValueError:
+        return None
+    table = np.column_stack([records[fields[column.index][0]] for column in columns])
+    return table if len(table) == len(block.lines) and np.isfinite(table).all() else None
 
 
 def _data_rows(
-    log: Log, lines: range | None, ragged: bool, remarks: dict[str, list[int]]
+    log: Log,
+    rows: Iterable[Row],
+    labels: Labels | None,
+    ragged: bool,
+    remarks: dict[str, list[int]],
 ) -> Iterator[Row]:
     """The table's rows, padded to its width. Other lines go into `remarks`."""
     layout, width = log.layout, len(log.columns)
-    for line, cells in log.rows():
-        if lines is not None and line not in lines:
+    numbers_only = len(layout.numeric) == width and not log.table.names
+    poses = (
+        {"", *log.labels, *(summary_word([label]) for label in labels.places)}
+        if labels
+        else {"", *log.labels}
+    )
+    for line, cells in rows:
+        if line not in log.lines:
             continue
-        if line < layout.first_line:
+        if not layout.first_line <= line < log.table.lines.stop:
             if width_of(cells) and line != layout.first_line - layout.has_header:
-                remarks["Skipped {} above the table"].append(line)
+                side = "above" if line < layout.first_line else "below"
+                remarks[f"Skipped {{}} {side} the table"].append(line)
             continue
-        plain = len(cells) == width and _starts_as_number(cells[0]) and layout.numeric[0] == 0
-        if not plain and not _is_sample(log, line, cells):
-            if width_of(cells):
-                remarks["Skipped {} with no sample"].append(line)
-            continue
+        if not (numbers_only and len(cells) == width and is_number(cells[0])):
+            if not is_data(cells, layout.numeric) or tuple(map(str.strip, cells)) == layout.names:
+                _require_same_order(log, line, cells)
+                if width_of(cells):
+                    remarks["Skipped {} with no sample"].append(line)
+                continue
+            if summary_word(cells) not in poses:
+                remarks["Skipped {} with a total or the like"].append(line)
+                continue
         if len(cells) > width and width_of(cells) > width:
             if layout.has_header or not ragged:
                 raise UserError(_too_many_cells(log, line, width_of(cells)))
@@ -105,19 +141,10 @@ def _data_rows(
         yield line, cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
-def _is_sample(log: Log, line: int, cells: list[str]) -> bool:
-    if is_data(cells, log.layout.numeric):
-        return cells[0].strip(" :").casefold() not in _SUMMARY_WORDS or _is_label(log, cells[0])
+def _require_same_order(log: Log, line: int, cells: list[str]) -> None:
     names = tuple(cell.strip() for cell in cells)
     if names != log.layout.names and sorted(names) == sorted(log.layout.names):
         raise UserError(f"{log.name}, line {line}: the columns change order; split the log there")
-    return False
-
-
-def _is_label(log: Log, cell: str) -> bool:
-    """`min` and `max` may be the poses of a two-point log, and not a summary of it."""
-    first = log.columns[0].head
-    return first.count(cell) > 1 or cell in first[:2]
 
 
 def _too_many_cells(log: Log, line: int, count: int) -> str:
@@ -149,7 +176,7 @@ def _labelled_rows(
 def _parse_column(
     log: Log, column: Column, block: Sequence[Row], missing: Sequence[str]
 ) -> list[float]:
-    cells = [row[column.index] for _, row in block]
+    cells = [column.cell(row) for _, row in block]
     if (values := column.notation.parse_plain(cells)) is not None:
         return values
     words = {code.casefold() for code in missing}

@@ -1,0 +1,108 @@
+"""Finds the tables in a JSON document: arrays of objects or of arrays, and objects of arrays."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from calfit_host.errors import UserError
+from calfit_host.logs.limits import MAX_COLUMNS, MAX_VALUES, require_within
+from calfit_host.logs.numbers import is_reading
+from calfit_host.logs.source import Source
+from calfit_host.logs.table import HEAD_LINES, Table
+
+_START = re.compile(r"""\s*(?:(\[\s*(?:\{\s*"|\[))|\{\s*")""")
+_NAME_KEYS = ("name", "title", "label", "id")
+
+
+def json_tables(source: Source) -> list[Table]:
+    """There are none in anything but one document, so JSON lines are left to be read as text."""
+    if not (start := _START.match(source.text().read(256))):
+        return []
+    require_within(source.data.count(b","), MAX_VALUES, "values", source.name)
+    try:
+        # Numbers stay text, to be parsed as those of any other log are.
+        document = json.load(source.text(), parse_int=str, parse_float=str, parse_constant=str)
+        return list(_tables_in(document, "", (), source.name))
+    except json.JSONDecodeError as error:
+        if start[1] and error.msg != "Extra data":
+            raise UserError(f"{source.name} is damaged JSON ({error}); correct it") from error
+        return []
+    except RecursionError:
+        raise UserError(f"{source.name} is nested too deeply; save it as a flat array") from None
+
+
+def _tables_in(value: Any, title: str, siblings: Sequence[Any], name: str) -> Iterator[Table]:
+    if isinstance(value, dict):
+        value = {key: _listed(item) for key, item in value.items()}
+        named = (value[key] for key in _NAME_KEYS if isinstance(value.get(key), str))
+        title = " ".join((title, next(named, ""))).strip()
+        yield from _of_columns(value, title, name)
+        headers = [item for item in value.values() if _is_flat(item) and not _has_readings(item)]
+        for key, item in value.items():
+            yield from _tables_in(item, f"{title} {key}".strip(), headers, name)
+    elif isinstance(value, list) and value and not _is_flat(value):
+        if all(map(_is_flat, value)) and any(map(_has_readings, value)):
+            headers = [names for names in siblings if len(names) == len(value[0])]
+            yield _table([list(map(_cell, row)) for row in value], title, *headers[:1])
+        elif nested := [t for item in value[:2] for t in _tables_in(item, title, (), name)]:
+            yield from nested
+            yield from (t for item in value[2:] for t in _tables_in(item, title, (), name))
+        else:
+            yield from _of_objects(value, title, name)
+
+
+def _listed(value: Any) -> Any:
+    """pandas writes a column as an object with the rows' numbers for keys."""
+    numbered = isinstance(value, dict) and value and all(key.isdecimal() for key in value)
+    return list(value.values()) if numbered else value
+
+
+def _of_columns(value: dict[str, Any], title: str, name: str) -> Iterator[Table]:
+    """Arrays of another length are taken for settings, if two or more agree."""
+    lists = {key: item for key, item in value.items() if _is_flat(item)}
+    lengths = Counter(len(item) for item in lists.values() if _has_readings(item))
+    if lengths.total() < 2:
+        return
+    shared = [length for length, count in lengths.items() if count > 1]
+    if not shared and min(lengths) > 1:
+        listed = ", ".join(f"{key!r} has {len(item)}" for key, item in lists.items())
+        raise UserError(f"{name}: its arrays differ in length ({listed}); make them match")
+    for length in shared:
+        columns = {key: item for key, item in lists.items() if len(item) == length}
+        rows = [list(map(_cell, row)) for row in zip(*columns.values(), strict=True)]
+        yield _table(rows, title, list(columns))
+
+
+def _of_objects(items: list[Any], title: str, name: str) -> Iterator[Table]:
+    records = [dict(_fields(item, "")) for item in items]
+    names = list(dict.fromkeys(key for record in records[:HEAD_LINES] for key in record))
+    require_within(len(names), MAX_COLUMNS, "columns", name)
+    require_within(len(names) * len(records), MAX_VALUES, "values", name)
+    if any(_has_readings(list(record.values())) for record in records):
+        yield _table([[record.get(key, "") for key in names] for record in records], title, names)
+
+
+def _fields(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _fields(item, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, _cell(value)
+
+
+def _table(rows: list[list[str]], title: str, names: Sequence[Any] = ()) -> Table:
+    return Table.of(lambda: enumerate(rows, 1), title, names=list(map(_cell, names)))
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value)
+
+
+def _is_flat(value: object) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+
+
+def _has_readings(values: list[Any]) -> bool:
+    return any(is_reading(_cell(value)) for value in values)

@@ -1,0 +1,40 @@
+"""Tells the rows that sum a table up, such as `Total` and `Mean`, from its samples."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from calfit_host.logs.numbers import is_reading
+
+_STATISTIC = (
+    r"(?:sub-?)?totals?|sums?|means?|averages?|avg|ave|medians?|variance|σ|Σ|sigma|sd|sem|rms"
+    r"|(?:std?|standard)[. _]*(?:dev(?:iation)?|err(?:or)?)(?:\.?[ps])?|std"
+    r"|summe|gesamt|mittelwert|moyenne|somme|suma|media|promedio|totale|totaal|gemiddelde"
+)
+_ALONE = re.compile(rf"(?i)\W*(?:{_STATISTIC})\W*")
+_QUALIFIED = re.compile(
+    rf"(?i)\W*(?:[^\W\d_]+[ _])?({_STATISTIC})(?:[ _][^\W\d_]+){{0,3}}(?: of \d+\D*| ?\(.*\))?\W*"
+)
+# These may also name the poses of a log.
+_EXTREME = re.compile(r"(?i)\W*(min|max|range|count|spread)(?:imum)?(?: value| ?\(.*\))?\W*")
+
+
+def summary_word(cells: Sequence[str]) -> str:
+    """The word that marks a summary: in the label before the numbers, or alone after them."""
+    leading = True
+    for cell in filter(None, map(str.strip, cells)):
+        if cell[0].isdigit():
+            leading = leading and not is_reading(cell)
+        elif leading and (found := _QUALIFIED.fullmatch(cell) or _EXTREME.fullmatch(cell)):
+            return found[1].casefold()
+        elif _ALONE.fullmatch(cell):
+            return summary_word([cell])
+    return ""
+
+
+def labels_among(rows: Iterable[Sequence[str]]) -> frozenset[str]:
+    """The summary words that label samples here, as `min` and `max` do in a two-point log."""
+    words = list(map(summary_word, rows))
+    extremes = set(filter(_EXTREME.fullmatch, words))
+    labels = set(words[:2]) if all(words) else set()
+    recurring = len(extremes) < sum(map(bool, words)) and set(words) <= extremes | {""}
+    return frozenset(labels | extremes if recurring or extremes & set(words[:2]) else labels)

@@ -1,0 +1,280 @@
+"""Tells apart the tables that share a sheet, above or beside each other."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice, pairwise
+
+from calfit_host.logs.layout import (
+    Layout,
+    find_header,
+    layout_of,
+    readings_in,
+    units_below,
+    width_of,
+)
+from calfit_host.logs.numbers import CellError, Notation, is_number, is_reading, split_unit
+from calfit_host.logs.rows import ARROW, is_comment
+from calfit_host.logs.summaries import summary_word
+from calfit_host.logs.table import Row, Table
+from calfit_host.wording import printable
+
+_KEPT_ROWS = 30  # of each part, and of the text above it
+_NAME = re.compile(r"\s*[^\W\d][^\s,]*( ?[(\[].*[)\]])?\s*")
+_KEY = re.compile(r"(?:- )?(?:(?:name|id): *[\"']?([^\"'#]+).*|([^:#]+): *(?:#.*)?)")
+_PLUMBING_KEY = re.compile(r"filters|calibrate_\w+|datapoints")  # of ESPHome
+_REPEAT = re.compile(r"(?i)\b(run|trial|page|pass|cycle|part|day|boot)\W*\d+|\d+[-:/][-\d:/.]+")
+
+
+@dataclass(frozen=True)
+class Found:
+    table: Table
+    names: tuple[str, ...]
+    first_line: int
+    first_column: int = 0  # from 1, if it has others beside it
+
+    def __str__(self) -> str:
+        title = f"{self.table.title!r} " if self.table.title else ""
+        names = ", ".join(filter(None, self.names))
+        column = f", column {self.first_column}" if self.first_column else ""
+        return printable(f"{title}({names and names + '; '}from line {self.first_line}{column})")
+
+
+@dataclass
+class _Part:
+    """Rows of numbers that follow one another, with the text above them."""
+
+    start: int
+    above: list[Row]
+    rows: list[Row] = field(default_factory=list)
+    last: list[str] = field(default_factory=list)
+    header: Row | None = None
+    title: str = ""
+
+
+def stacked(sheet: Table, name: str) -> list[Found]:
+    """The tables one above the other."""
+    layout = layout_of(sheet, name, None)
+    groups: list[_Part] = []
+    for part in _parts(sheet, layout):
+        if not sheet.names:
+            part.header = find_header(part.above, part.rows[0][1], sheet.spaced)
+        part.title = _title(part)
+        if not groups or _begins_anew(groups[-1], part, sheet, layout):
+            groups.append(part)
+        else:
+            group = groups[-1]
+            group.rows += part.rows[: _KEPT_ROWS - len(group.rows)]
+            group.last = part.last
+            if not group.header and part.header and not sheet.spaced:
+                group.header = part.header
+    # What comes before the first table is an export's details, or prose with numbers in it.
+    first = next((at for at, group in enumerate(groups) if _is_table(group, sheet, layout)), None)
+    if first is None:
+        return [Found(sheet, layout.names, layout.first_line)]
+    groups = groups[first:]
+    starts = [group.start for group in groups]
+    if not (first and groups[0].header and groups[0].header[0] < groups[0].rows[0][0]):
+        starts[0] = sheet.lines.start
+    return [
+        Found(
+            replace(sheet.within(range(start, stop)), title=_joined(sheet.title, group.title)),
+            sheet.names or _names(group),
+            group.rows[0][0],
+        )
+        for group, (start, stop) in zip(groups, pairwise([*starts, sheet.lines.stop]), strict=True)
+    ]
+
+
+def _parts(sheet: Table, layout: Layout) -> Iterator[_Part]:
+    least = min(2, len(layout.numeric))
+    part, start = None, sheet.lines.start
+    above: deque[Row] = deque(maxlen=_KEPT_ROWS)
+    for row, (_, following) in pairwise(chain(sheet.rows(skim=True), [(0, [])])):
+        line, cells = row
+        if not _is_numbers(cells, following, least):
+            if part and not above:
+                start = line
+            above.append(row)
+            continue
+        if part and any(width_of(text) and not summary_word(text) for _, text in above):
+            yield part
+            part = None
+        part = part or _Part(start, list(above))
+        above.clear()
+        if len(part.rows) < _KEPT_ROWS:
+            part.rows.append(row)
+        part.last = cells
+    if part:
+        yield part
+
+
+def _is_numbers(cells: Sequence[str], following: Sequence[str], least: int) -> bool:
+    """Not so a title with a number in it, or the `0g, 50g` that heads a wide table."""
+    if cells and is_number(cells[0]):
+        return True
+    if is_comment(cells) or len(columns := readings_in(cells)) < least:
+        return False
+    units = {split_unit(cells[column])[1] for column in columns}
+    if len(columns) < 2 or len(units) > 1 or units == {""}:
+        return True
+    below = {split_unit(following[column])[1] for column in readings_in(following)}
+    return not below or units <= below
+
+
+def _is_table(part: _Part, sheet: Table, layout: Layout) -> bool:
+    cells = part.rows[0][1]
+    numeric = readings_in(cells)
+    dense = numeric[:1] == (0,) and len(numeric) > 1 and 2 * len(numeric) >= width_of(cells)
+    headed = bool(part.header) and not sheet.spaced
+    return len(part.rows) > 1 and (dense or headed or numeric == layout.numeric)
+
+
+def _begins_anew(before: _Part, part: _Part, sheet: Table, layout: Layout) -> bool:
+    """A message in a capture can look like a header or a title, so that alone is not enough."""
+    if not before.header and not _is_table(before, sheet, layout):
+        return bool(part.header) or len(before.rows) > 1 or _is_table(part, sheet, layout)
+    set_off = any(not width_of(cells) for _, cells in part.above)
+    if _is_new_header(before, part):
+        old, new = _names(before), _names(part)
+        reshaped = width_of(before.rows[0][1]) != width_of(part.rows[0][1])
+        if sheet.spaced and len(part.rows) < 2:
+            return False
+        if not old:
+            return reshaped or _restarts(before, part) or (set_off and bool(before.title))
+        shared = not set(folded(old)).isdisjoint(folded(new))
+        prose = sheet.spaced or (sheet.separator == "," and _is_a_sentence(new, old))
+        return not prose or shared or set_off or reshaped or _restarts(before, part)
+    keyed = any(_KEY.fullmatch(_text(cells)) for _, cells in part.above)
+    if keyed and sheet.separator == ARROW:
+        return True
+    titles = {_REPEAT.sub("", title).casefold() for title in (before.title, part.title)}
+    if not (before.title and part.title and len(titles) == 2 and _varies(before) and _varies(part)):
+        return False
+    return keyed or set_off or _restarts(before, part)
+
+
+def _is_a_sentence(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Such as `WiFi lost, trying again`, where the real `names` are single words."""
+    terse = [all(map(_NAME.fullmatch, filter(None, words))) for words in (names, cells)]
+    return terse == [True, False] and not cells[-1][:1].isupper()
+
+
+def _is_new_header(before: _Part, part: _Part) -> bool:
+    if not part.header:
+        return False
+    old, new = folded(_names(before)), folded(_names(part))
+    if _is_commented(part) and not _is_commented(before):
+        return False
+    if len(set(new)) < min(2, len(part.rows[0][1])) or not all(
+        re.search(r"[^\W\d]", n) for n in new
+    ):
+        return False
+    # A reset may cut the first name short, or put noise before it.
+    cut = old[1:] == new[1:] and old and (old[0].endswith(new[0]) or new[0].endswith(old[0]))
+    return not cut or (bool(_units(part)) and _units(part) != _units(before))
+
+
+def _names(part: _Part) -> tuple[str, ...]:
+    return tuple(" ".join(cell.split()) for cell in part.header[1]) if part.header else ()
+
+
+def folded(names: Iterable[str]) -> list[str]:
+    return [name.casefold() for name in names if name]
+
+
+def _units(part: _Part) -> list[str]:
+    return list(units_below(part.header, part.above)) if part.header else []
+
+
+def _is_commented(part: _Part) -> bool:
+    return any(part.header and line == part.header[0] and is_comment(c) for line, c in part.above)
+
+
+def _title(part: _Part) -> str:
+    """The keys that lead to a list in YAML, or else the last line of text above the header."""
+    end = part.header[0] if part.header else part.rows[0][0]
+    lines = [
+        _text(cells)
+        for line, cells in part.above
+        if line < end and width_of(cells) and not is_comment([_text(cells)])
+    ]
+    if keys := [match[1] or match[2] for match in map(_KEY.fullmatch, lines) if match]:
+        return _joined(*[key.strip() for key in keys if not _PLUMBING_KEY.fullmatch(key)][-2:])
+    return lines[-1] if lines and not lines[-1].endswith((".", "!")) else ""
+
+
+def _text(cells: Sequence[str]) -> str:
+    return _joined(*map(str.strip, cells))
+
+
+def _joined(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[list[float]]:
+    """The values of the columns that have one in every row."""
+    columns = []
+    for cells in zip(*rows, strict=False):
+        if all(map(is_reading, cells)):
+            try:
+                columns.append([Notation(grouped=True).parse(split_unit(c)[0]) for c in cells])
+            except CellError:
+                continue
+    return columns
+
+
+def _varies(part: _Part) -> bool:
+    """Readings under one reference are a step of a log, whatever is written above them."""
+    return all(len(set(values)) > 1 for values in _columns([cells for _, cells in part.rows]))
+
+
+def _restarts(before: _Part, part: _Part) -> bool:
+    """Whether a column runs one way in both, and jumps back between them, as typed tables do."""
+    rows = [cells for _, cells in before.rows if cells is not before.last] + [before.last]
+    seam = len(rows) - 1
+    jumps = []
+    for values in _columns(rows + [cells for _, cells in part.rows]):
+        ways = [(later > earlier) - (later < earlier) for earlier, later in pairwise(values)]
+        jump = ways.pop(seam)
+        if len(ways) < 2 or len(set(ways)) > 1:
+            return False
+        jumps.append(jump != ways[0])
+    return any(jumps)
+
+
+def beside(found: Found, name: str) -> list[Found]:
+    """Those that empty columns part, or that each begin with the same heading."""
+    table = found.table
+    if table.spaced or table.names:
+        return [found]
+    head = [cells for _, cells in islice(table.rows(), 4 * _KEPT_ROWS)]
+    numeric = {
+        column for cells in head if len(columns := readings_in(cells)) > 1 for column in columns
+    }
+    filled = {column for cells in head for column, cell in enumerate(cells) if cell.strip()}
+    starts: list[int] = []
+    names = dict(enumerate(found.names))
+    for column in sorted(filled):
+        again = bool(starts and names.get(column)) and names[column] == names.get(starts[-1])
+        if column - 1 not in filled or again:
+            starts.append(column)
+    strips = [
+        (start, stop)
+        for start, stop in pairwise([*starts, max(filled, default=0) + 1])
+        if len(numeric & set(range(start, stop))) > 1
+    ]
+    if len(strips) < 2:
+        return [found]
+    return [_strip(table, start, stop, name) for start, stop in strips]
+
+
+def _strip(table: Table, start: int, stop: int, name: str) -> Found:
+    strip = table.strip(slice(start, stop))
+    layout = layout_of(strip, name, None)
+    above = [row for row in islice(strip.rows(), _KEPT_ROWS) if row[0] < layout.first_line - 1]
+    title = _title(_Part(0, above, [(layout.first_line, [])]))
+    return Found(
+        replace(strip, title=title or table.title), layout.names, layout.first_line, start + 1
+    )
