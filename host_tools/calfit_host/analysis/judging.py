@@ -26,9 +26,10 @@ class Verdict:
     lines: tuple[int, ...] = ()  # on which the points that it names begin
     remedy: str = ""
     advice: str = ""  # an option that was tried, and passes
+    columns: str = ""  # where the points are in a wide log
 
     def message(self, source: str) -> str:
-        place = f"{source}, {on_lines(self.lines)}: " if self.lines else ""
+        place = f"{source}, {self.columns or on_lines(self.lines)}: " if self.lines else ""
         return f"{place}{self.text}{'. ' if self.advice else ''}{self.advice}"
 
 
@@ -48,7 +49,8 @@ def judge(
             ends = (point.x == points.x.min(axis=0)) | (point.x == points.x.max(axis=0))
             clipped |= ((points.x == point.x) & ends).any(axis=1)
     lines = tuple(int(points.lines[point.number - 1]) for point in found.points)
-    return Verdict(found.check, found.text, lines, found.remedy), clipped
+    columns = points.columns_of([point.number - 1 for point in found.points])
+    return Verdict(found.check, found.text, lines, found.remedy, columns=columns), clipped
 
 
 def points_at(fed: Fed, points: Samples, places: Ints) -> list[Point]:
