@@ -1,13 +1,17 @@
 """Times the host tools and measures --auto. Run: python tests/benchmarks/host.py (Unix only)."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+# Idle threads of the linear algebra spin, which would count as processor time.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 CALFIT = [sys.executable, "-m", "calfit_host"]
 # In a process of its own: a child's peak memory counts what its parent held when it started.
@@ -16,6 +20,17 @@ import sys, numpy as np
 x = np.random.default_rng(0).normal(1000, 100, (int(sys.argv[2]), 8))
 x[:, 7] = x[:, :7].sum(axis=1) + x[:, 7] / 100
 np.savetxt(sys.argv[1], x, "%.17g", ",", header="a,b,c,d,e,f,g,y", comments="")
+"""
+NARROW = """
+import sys, numpy as np
+x = np.random.default_rng(0).normal(1000, 100, (1_000_000, 4))
+x[:, 3] = x[:, :3].sum(axis=1) + x[:, 3] / 100
+np.savetxt(sys.argv[1], x, "%.3f", ",", header="a,b,c,y", comments="")
+"""
+NUMPY_FIT = """
+import sys, numpy as np
+table = np.loadtxt(sys.argv[1], delimiter=",", skiprows=1)
+np.linalg.lstsq(np.column_stack([np.ones(len(table)), table[:, :3]]), table[:, 3], rcond=None)
 """
 
 
@@ -54,6 +69,38 @@ def timings(folder):
     yield "Refusing a 4 GiB log", f"{measure([*CALFIT, 'fit', file.name], status=1)[0]:.2f} s", ""
 
 
+def processor_time(work, repeats=3):
+    """The least of several runs, in this process and its children."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        work()
+        end = time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        times.append(end - start)
+    return min(times)
+
+
+def against_peers(folder):
+    import numpy as np
+    from sklearn.linear_model import LinearRegression
+
+    from calfit_host import Regressor
+
+    def ratio(ours, peer):
+        ours, peer = processor_time(ours), processor_time(peer)
+        return f"{ours:.3g} s of processor time, {ours / peer:.1f} times its {peer:.3g} s"
+
+    log = folder / "narrow.csv"
+    subprocess.run([sys.executable, "-c", NARROW, log], check=True)
+    commands = [*CALFIT, "fit", log], [sys.executable, "-c", NUMPY_FIT, log]
+    measured = ratio(*(partial(measure, command) for command in commands))
+    yield "1,000,000 rows of 4 columns, against `loadtxt` and `lstsq`", measured, "5 times"
+    x = np.random.default_rng(0).normal(1000, 100, (100_000, 4))
+    x, y = x[:, :3].copy(), x.sum(axis=1)
+    measured = ratio(*(partial(kind().fit, x, y) for kind in (Regressor, LinearRegression)))
+    yield "`Regressor.fit` on 100,000 rows, against scikit-learn", measured, "10 times"
+
+
 def degrees_found():
     import calfit_host
     from support.generated import DESIGNS, polynomial_log
@@ -67,6 +114,6 @@ def degrees_found():
 if __name__ == "__main__":
     print("| Host | Measured | Target |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
-        for rows in (timings(Path(name)), degrees_found()):
+        for rows in (timings(Path(name)), against_peers(Path(name)), degrees_found()):
             for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)

@@ -1,12 +1,13 @@
 """The host's one door to the cells of a model or a fit. What comes through it is numpy arrays."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from calfit import Fit, Model
+from calfit import Fit, Model, kernel
 from calfit.derived.describing import equations
 from calfit.derived.gauge import Curve, Point
 from calfit.derived.units import conversion
@@ -15,6 +16,7 @@ from calfit.kernel.program import Memory
 from calfit.programs import gauging
 from calfit.programs.ellipsoid import END
 from calfit.programs.layout import LOOKAHEAD, MARGIN
+from calfit_host.analysis import columnwise
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.logs.samples import Samples
 
@@ -105,6 +107,17 @@ def solved_elsewhere(fit: Fit, coefficients: Floats) -> Model:
 def share_origins(fit: Fit, model: Model) -> None:
     """Make an empty fit shift its inputs as a model does."""
     fit.memory.write(fit.state.record.origins, Cells(model).origins.tolist())
+
+
+def column_adder(fit: Fit) -> Callable[[Sequence[Floats]], int]:
+    """A function of x, y and any weights that adds their first rows at once, and says how many."""
+    if type(fit).add is not Fit.add:  # then there is more to it than the program
+        return lambda ports: 0
+    code = [
+        columnwise.Instruction(kernel.backend.OPERATIONS[name], length, *(w // 8 for w in words))
+        for name, length, *words in np.reshape(fit.code[0], (-1, 8)).tolist()
+    ]
+    return partial(columnwise.run, code, fit.cells)
 
 
 def initial_sums(empty_fit: Fit) -> "array[float]":

@@ -11,7 +11,7 @@ from calfit.recipes.load_cell import BAND
 from calfit.recipes.table import TOO_MANY
 from calfit.terms import MOST_KNOTS
 from calfit_host.analysis import stepping
-from calfit_host.analysis.cells import PointFollower, SphereFollower
+from calfit_host.analysis.cells import PointFollower, SphereFollower, column_adder
 from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.glitches import off_the_ellipsoid
 from calfit_host.analysis.settings import Settings
@@ -24,6 +24,7 @@ from calfit_host.progress import progress_bar
 from calfit_host.wording import count_of, on_lines
 
 _CLIPPED = "clipped at a rail of the ADC"
+_SHORT_RUN, _LONGEST_RUN = 64, 4096  # rows
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,9 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
         return samples, None
     jitter = stepping.jitter_of_steps(samples.y)
     if not (settings.forget or jitter) and (load_cell or jitter is None):
-        samples = stepping.gathered(samples, (settings.band or BAND) if load_cell else None)
-        jitter = stepping.jitter_of_steps(samples.y)
+        gathered = stepping.gathered(samples, (settings.band or BAND) if load_cell else None)
+        if gathered is not samples:
+            samples, jitter = gathered, stepping.jitter_of_steps(gathered.y)
     if not load_cell and (jitter is None or stepping.inputs_hurry(samples)):
         return samples, None
     try:
@@ -103,14 +105,16 @@ def feed(fit: PointFit, samples: Samples) -> Fed:
     """Adds every row."""
     sphere = fit.recipe == "ellipsoid"
     follower = SphereFollower(fit) if sphere else PointFollower(fit) if fit.table else None
-    accepted = np.empty(len(samples), dtype=bool)
+    accepted = np.ones(len(samples), dtype=bool)
+    parts = [part for part in (samples.x, samples.y, samples.weights) if part is not None]
     with progress_bar("Fitting") as progress:
-        for at, row in enumerate(_rows(samples)):
-            accepted[at] = taken = fit.add(*row)
-            if follower and taken:
-                follower.follow()
-            if at % 4096 == 0:
-                progress(at, len(samples))
+        for singly in blocks(len(samples)) if follower else _add_columns(fit, parts):
+            values = zip(*(part[singly].tolist() for part in parts), strict=True)
+            for at, row in enumerate(values, singly.start):
+                accepted[at] = taken = fit.add(*row)
+                if follower and taken:
+                    follower.follow()
+            progress(singly.start, len(samples))
     if isinstance(follower, SphereFollower):
         return _screened(samples, accepted, follower)
     if "adc" not in fit.recipe and not accepted.all():
@@ -125,10 +129,22 @@ def feed(fit: PointFit, samples: Samples) -> Fed:
     return _pooled_points(rows, follower, fit.dropped) if follower else Fed(rows, rows)
 
 
-def _rows(samples: Samples) -> Iterator[tuple[object, ...]]:
-    for rows in blocks(len(samples)):
-        parts = (samples.x, samples.y, samples.weights)
-        yield from zip(*(part[rows].tolist() for part in parts if part is not None), strict=True)
+def _add_columns(fit: PointFit, parts: list[Floats]) -> Iterator[slice]:
+    """Adds runs of rows at once, and between them yields those that must be added one by one.
+    Where runs keep ending early, it tries less and less often.
+    """
+    add, ports = column_adder(fit), [part.reshape(len(part), -1) for part in parts]
+    at, size, pause = 0, _SHORT_RUN, 1
+    while at < len(ports[0]):
+        done = add([port[at : at + size] for port in ports])
+        at += done
+        if done == size:
+            size = min(2 * size, _LONGEST_RUN)
+            continue
+        size = max(done + 1, _SHORT_RUN)  # what ended this run is likely to come round again
+        pause = min(2 * pause, _LONGEST_RUN) if done < _SHORT_RUN / 2 else 1
+        yield slice(at, at + pause)
+        at += pause
 
 
 def _pooled_points(rows: Samples, follower: PointFollower, spikes: int) -> Fed:

@@ -24,6 +24,8 @@ def jitter_of_steps(y: Floats) -> float | None:
         return None
     gaps = np.linalg.norm(np.diff(y, axis=0), axis=1)
     span = np.linalg.norm(np.subtract(*np.quantile(y, [0.95, 0.05], axis=0)))
+    if np.mean(gaps <= span / 50) < 1 / 16:  # too few for either kind of run below
+        return None
     starts = _starts(gaps > span / 50)
     lengths, ranges = _extents(y, starts)
     # A meter's jitter goes to and fro, each time by a good part of its whole range.
@@ -128,8 +130,9 @@ def unsorted(samples: Samples) -> Samples:
 def require_readings_first(samples: Samples) -> None:
     """References recur from row to row, and a sensor's readings hardly do."""
     held = samples.x[:, :1]
-    jitters = jitter_of_steps(held) if np.ptp(held) else None, jitter_of_steps(samples.y)
-    if jitters[0] is not None and (jitters[1] is None or (jitters[1] and not jitters[0])):
+    if not np.ptp(held) or (jitter := jitter_of_steps(held)) is None:
+        return
+    if (of_output := jitter_of_steps(samples.y)) is None or (of_output and not jitter):
         first, last = samples.inputs[0], samples.outputs[0]
         raise UserError(
             f"{samples.source}: the first column, {first}, looks like the reference, since it is "
