@@ -28,7 +28,7 @@ class Folds:
         count, references = len(samples), levels_of(samples.y)
         if _are_set_points(references):
             kind, levels, fold = REFERENCE_LEVELS, references, references % _MOST_FOLDS
-        elif _are_set_points(inputs := levels_of(samples.x)):
+        elif _may_be_set_points(samples.x) and _are_set_points(inputs := levels_of(samples.x)):
             kind, levels, fold = "levels of the input", inputs, inputs % _MOST_FOLDS
         else:
             kind = "blocks of time" if count > _MOST_FOLDS else "single samples"
@@ -76,7 +76,9 @@ def levels_of(values: Floats) -> Ints:
     levels = np.zeros(len(values), dtype=np.int64)
     for column in values.T:
         ranks = np.unique(column, return_inverse=True)[1]
-        levels = np.unique(levels * len(values) + ranks, return_inverse=True)[1]
+        if levels.any():
+            ranks = np.unique(levels * len(values) + ranks, return_inverse=True)[1]
+        levels = ranks
         if levels.max() + 1 == len(values):
             break
     return levels
@@ -86,6 +88,13 @@ def _fewest_left(levels: Ints, folds: list[Ints]) -> int:
     totals = np.bincount(levels)
     left = (totals - np.bincount(levels[held], minlength=len(totals)) for held in folds)
     return int(min(map(np.count_nonzero, left)))
+
+
+def _may_be_set_points(values: Floats) -> bool:
+    """Spares sorting a long log whose first column alone has too many levels and runs."""
+    column = values[:, 0]
+    few = len(np.unique(column[: 20 * _FEW_LEVELS])) <= _FEW_LEVELS
+    return bool(few or 4 * np.count_nonzero(np.diff(column)) <= 3 * len(column))
 
 
 def _are_set_points(levels: Ints) -> bool:
