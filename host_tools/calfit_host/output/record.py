@@ -180,7 +180,8 @@ def _worst_points(assessment: Assessment, evidence: Evidence) -> Section:
         names, references = list(points.outputs), points.y
     sizes = np.abs(residuals) / np.maximum(np.abs(residuals).mean(axis=0), 1e-300)
     rows = [["line", "of", "reference", "fitted", "residual"]]
-    for row in np.argsort(-sizes.max(axis=1), kind="stable")[:_WORST_POINTS]:
+    worst = np.flatnonzero(~(sizes.max(axis=1) < np.sort(sizes.max(axis=1))[-_WORST_POINTS:][0]))
+    for row in worst[np.argsort(-sizes[worst].max(axis=1), kind="stable")][:_WORST_POINTS]:
         output = sizes[row].argmax()
         reference, residual = references[row, output], residuals[row, output]
         values = [number(reference, 7), number(reference - residual, 7), f"{residual:+.3g}"]
