@@ -48,7 +48,7 @@ def empty_fit(settings: Settings, samples: Samples, jitter: float | None) -> Poi
     """
     if jitter is not None:
         return settings.new_fit(samples.inputs, samples.outputs, jitter=jitter, **_pooled(samples))
-    ranges = list(zip(samples.x.min(axis=0).tolist(), samples.x.max(axis=0).tolist(), strict=True))
+    ranges = [(float(column.min()), float(column.max())) for column in samples.x.T]
     weighted = {} if samples.weights is None else {"weighted": True}
     return settings.new_fit(samples.inputs, samples.outputs, ranges=ranges, **weighted)
 

@@ -1,6 +1,7 @@
 """Splits lines of text into cells: at a separator, at an arrow, or as Markdown."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -65,19 +66,16 @@ def uncommented(cells: Sequence[str]) -> list[str]:
 
 
 def split_blocks(source: "Source", separator: str) -> Iterator[Block]:
-    first, batches = 1, source.batches()
-    for lines in batches:
-        text = "".join(lines)
-        while text.count('"') % 2 and len(text) < _LONGEST_QUOTE and (more := next(batches, [])):
-            lines, text = lines + more, text + "".join(more)  # a cell goes on in the next batch
-        numbers = range(first, first + len(lines))
-        plain = first > 1 and not text.encode().translate(None, _PLAIN_CHARACTERS)
-        rows = _split_lines(tidied(lines), first, separator, source.name)
-        yield Block(numbers, rows, lines if plain else ())
-        first = numbers.stop
+    batches = source.batches()
+    for lines, text in batches:
+        while text.count('"') % 2 and len(text) < _LONGEST_QUOTE and (more := next(batches, None)):
+            lines, text = range(lines.start, more[0].stop), text + more[1]  # a cell goes on there
+        plain = lines.start > 1 and not text.encode().translate(None, _PLAIN_CHARACTERS)
+        yield Block(lines, _split(text, lines.start, separator, source.name), text if plain else "")
 
 
-def _split_lines(lines: Iterable[str], first: int, separator: str, name: str) -> Iterator[Row]:
+def _split(text: str, first: int, separator: str, name: str) -> Iterator[Row]:
+    lines = tidied(io.StringIO(text))
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)

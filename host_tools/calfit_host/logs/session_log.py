@@ -90,8 +90,8 @@ def _mean(readings: tuple[float, ...]) -> float:
 
 
 def is_session_log(source: Source) -> bool:
-    marks = (b" ~", " ~".encode("utf-16-le")[:-1])  # spares decoding an ordinary large log
-    return any(mark in source.data for mark in marks) and any(map(RECORD.search, source.lines()))
+    marked = b"~" in source.data  # spares decoding an ordinary large log
+    return marked and any(map(RECORD.search, source.lines()))
 
 
 def read(source: Source, allow_empty: bool = False) -> Session:

@@ -18,8 +18,8 @@ from calfit_host.logs.limits import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES, requi
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_MARK_BYTES = 4  # left out of the detection, since a board's noise can look like a byte-order mark
-_BATCH_CHARACTERS = 2**18
+_DETECTED = slice(4, 4096)  # not the very start, where noise can look like a byte-order mark
+_BATCH_CHARACTERS = MAX_LINE_LENGTH
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -44,7 +44,7 @@ class Source:
         import chardet
 
         found = chardet.detect(
-            self.data[_MARK_BYTES:200_000], include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+            self.data[_DETECTED], include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )
         return found["encoding"] or "utf-8"
 
@@ -59,19 +59,20 @@ class Source:
             data.seek(len(mark))
         return io.TextIOWrapper(data, self.encoding, errors="windows-1252")
 
-    def batches(self) -> Iterator[list[str]]:
-        """Of whole lines."""
+    def batches(self) -> Iterator[tuple[range, str]]:
+        """Whole lines with their numbers, so few that only the last can be too long."""
         require_within(self.line_count - 1, MAX_LINES, "lines", self.name)
-        text, count = self.text(), 0
-        while lines := text.readlines(_BATCH_CHARACTERS):
-            if len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
-                place = f"{self.name}, line {count + lines.index(longest) + 1},"
-                require_within(len(longest), MAX_LINE_LENGTH, "characters", place)
-            count += len(lines)
-            yield lines
+        stream, first = self.text(), 1
+        while text := stream.read(_BATCH_CHARACTERS):
+            text += stream.readline(MAX_LINE_LENGTH + 1)
+            numbers = range(first, first + 1 + text.count("\n", 0, -1))
+            last = len(text) - 1 - text.rfind("\n", 0, -1)
+            require_within(last, MAX_LINE_LENGTH, "characters", f"{self.name}, line {numbers[-1]},")
+            yield numbers, text
+            first = numbers.stop
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(self.batches())
+        return chain.from_iterable(io.StringIO(text) for _, text in self.batches())
 
 
 def read_source(path: str | Path) -> Source:

@@ -13,11 +13,11 @@ BLOCK_LINES = 8192
 
 @dataclass(frozen=True)
 class Block:
-    """If its lines hold no letters, they are also kept `plain`, and need never be split."""
+    """If it holds no words, its text is also kept `plain`, and need never be split."""
 
     lines: range
     rows: Iterable[Row]
-    plain: Sequence[str] = ()
+    plain: str = ""
 
 
 @dataclass(frozen=True)

@@ -78,5 +78,5 @@ def _in_unit(samples: Samples, column: Stated, unit: str | None, calibrated: boo
             f"{remedy}choose another column with -x"
         )
     converted = samples.x * units.OHMS[stated] / units.OHMS[unit]
-    note = f"Converted {name} to {unit}."
-    return replace(samples, x=converted, inputs=(unit,)).noting(note, "source")
+    note, renamed = f"Converted {name} to {unit}.", unit if units.resistance_in(name) else name
+    return replace(samples, x=converted, inputs=(renamed,)).noting(note, "source")

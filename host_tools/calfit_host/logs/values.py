@@ -9,7 +9,6 @@ import numpy as np
 
 from calfit_host.arrays import Floats, Ints
 from calfit_host.errors import UserError
-from calfit_host.logs.forms import is_workbook
 from calfit_host.logs.layout import is_data, width_of
 from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
@@ -46,8 +45,8 @@ def read_values(
     progress: Progress | None = None,
 ) -> Values:
     """With `labels`, rows of other labels are skipped, and a last column gives each row's place."""
-    line_count = 0 if is_workbook(log.source) else log.source.line_count
-    if not log.table.names:  # or else lines are not rows
+    line_count = log.source.line_count
+    if log.table.separator:  # then each line is a row
         require_within(line_count * len(columns), MAX_VALUES, "values", log.name)
     remarks: dict[str, list[int]] = defaultdict(list)
     tables = [np.empty((0, len(columns) + bool(labels)))]
@@ -64,8 +63,7 @@ def read_values(
             table = np.array(parsed, dtype=float).T
             numbers.append(np.array([line for line, _ in kept], dtype=np.int64))
         tables.append(table)
-        count += table.size
-        require_within(count, MAX_VALUES, "values", log.name)
+        require_within(count := count + table.size, MAX_VALUES, "values", log.name)
         if progress:
             progress(block.lines.stop, max(line_count, block.lines.stop))
     table = np.concatenate(tables)
@@ -76,27 +74,23 @@ def read_values(
         Note(f"{remark.format(count_of(len(found), 'line'))} ({on_lines(found)}).", "skipped")
         for remark, found in remarks.items()
     ]
-    return Values(np.ascontiguousarray(table), np.concatenate(numbers), tuple(notes))
+    return Values(table, np.concatenate(numbers), tuple(notes))
 
 
 def _plain_table(log: Log, block: Block, columns: Sequence[Column]) -> Floats | None:
     """The quick way through a block of whole rows of plain numbers; None for any other."""
-    wanted = log.table.within(log.lines).within(range(log.layout.first_line, block.lines.stop))
-    if (
-        not block.plain
-        or block.lines.start not in wanted.lines
-        or block.lines[-1] not in wanted.lines
-    ):
+    wanted, ends = log.table.within(log.lines).lines, (block.lines.start, block.lines.stop - 1)
+    inside = ends[0] >= log.layout.first_line and all(line in wanted for line in ends)
+    if not (inside and block.plain.strip() and all(c.notation.is_plain for c in columns)):
         return None
-    if not all(column.notation.is_plain for column in columns) or not block.plain[0].strip():
-        return None
-    fields = [(c.name + str(c.index), float if c in columns else "U1") for c in log.columns]
+    chosen = [column.index for column in columns]
+    fields = [(str(at), float if at in chosen else "U1") for at in range(len(log.columns))]
     separator = None if log.table.spaced else log.table.separator
     try:
-        records = np.loadtxt(block.plain, fields, delimiter=separator, ndmin=1)
+        records = np.loadtxt(block.plain.splitlines(), fields, delimiter=separator, ndmin=1)
     except ValueError:
         return None
-    table = np.column_stack([records[fields[column.index][0]] for column in columns])
+    table = np.array([records[str(at)] for at in chosen]).T
     return table if len(table) == len(block.lines) and np.isfinite(table).all() else None
 
 
@@ -110,11 +104,7 @@ def _data_rows(
     """The table's rows, padded to its width. Other lines go into `remarks`."""
     layout, width = log.layout, len(log.columns)
     numbers_only = len(layout.numeric) == width and not log.table.names
-    poses = (
-        {"", *log.labels, *(summary_word([label]) for label in labels.places)}
-        if labels
-        else {"", *log.labels}
-    )
+    poses = {"", *log.labels, *(summary_word([name]) for name in (labels.places if labels else ()))}
     for line, cells in rows:
         if line not in log.lines:
             continue
