@@ -111,6 +111,9 @@ FORMS = {
     "json arrays beside their names": json.dumps(
         {"columns": HEADER.split(","), "index": [0, 1, 2, 3], "data": ROWS}
     ),
+    "json rows of pandas": json.dumps(dict(enumerate(OBJECTS))),
+    "yaml arrays": f"# {HEADER}\npoints:\n" + each_row("  - [{}, {}, {}]"),
+    "units with digits": HEADER + "\n" + each_row("{} m/s^2,{} % RH,{}cmH2O"),
     "json columns": json.dumps({"range": [0, 5]} | COLUMNS),
     "json columns of pandas": json.dumps({k: dict(enumerate(v)) for k, v in COLUMNS.items()}),
     "markdown": "| raw | temp | grams |\n|---|---|---|\n" + each_row("| {} | {} | {} |"),
@@ -153,6 +156,11 @@ def test_a_boards_noise_leaves_the_names_of_a_utf_8_capture_alone(read, noise):
 def test_a_list_of_arrows_gives_readings_and_references(read, row):
     samples = read("\n".join(row.format(*pair) for pair in ((-1.5, -3), (0, 1), (2, 4.25))))
     assert np.hstack([samples.x, samples.y]).tolist() == [[-1.5, -3], [0, 1], [2, 4.25]]
+
+
+def test_a_json_sample_may_have_an_array_of_axes(read):
+    samples = read(json.dumps([{"a": [n, 2, 3], "g": [0, 0, -n]} for n in range(4)]), "a.1", "g.3")
+    assert np.hstack([samples.x, samples.y]).tolist() == [[n, -n] for n in range(4)]
 
 
 def test_a_name_on_a_line_of_its_own_may_have_several_words(read):

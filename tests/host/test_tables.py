@@ -65,6 +65,9 @@ SEVERAL = {
     "units in the cells": both("raw,volts\n{}\nraw,amps\n{}", "{} mV,{} V"),
     "titles alone": both("Volts\n{}\n\nAmps\n{}"),
     "titles and one header": both("Volts\nraw,ref\n{}\n\nAmps\nraw,ref\n{}"),
+    "numbered titles": both("Volts, table 1.\n{}\n\nAmps, table 2.\n{}", "{};{}"),
+    "sections": both("[volts]\n{}\n[amps]\n{}"),
+    "a second header commented": both("raw,volts\n{}\n# raw,amps\n{}"),
     "keys": both("volts:\n{}\namps:\n{}", "  {},{}"),
     "arrows": both("volts:\n{}\namps:\n{}", "  - {} -> {}"),
     "arrows under titles": both("Volts\n{}\n\nAmps\n{}", "{} -> {}"),
@@ -111,6 +114,7 @@ ONE = {
     "a failed reading": both("raw,ref\n{}\nERR,ERR\n{}"),
     "a header only after a reset": both("{}\nraw,ref\n{}"),
     "details above": both("gain,rate\n128,10\n\nraw,ref\n{}\n{}"),
+    "details in rows": both("Channel,A,B\nGain,1,2\nOffset,0,0\nraw,ref\n{}\n{}"),
     "comments in a list": both("filters:\n- calibrate_linear:\n{}\n\n  # high\n{}", "  - {} -> {}"),
 }
 
@@ -128,20 +132,34 @@ def test_prompts_between_the_steps_of_a_log_are_no_titles(read):
     "content",
     [
         "Up\n1,2\n3,4\n5,6\nAcross\n1,20\n3,40\n5,60\n",
+        "# a\n1,2\n3,4\n5,6\n# b\n1,20\n3,40\n5,60\n",
+        "- 1 -> 2\n- 3 -> 4\n# watts\n- 1 -> 20\n- 3 -> 40\n",
+        "a,b\n1,2\n3,4\n\nAmps\n1,20\n3,40\n",
+        "1,2\n3,4\n\na,b\n10,20\n30,40\n",
         "r,t\nohm,°C\n1,2\n3,4\nr,t\nohm,°F\n5,6\n7,8\n",
         "0g,50g\n1,2\n3,4\n0g,80g\n5,6\n7,8\n",
         "a,b\n1,2\n3,4\nx,y,z\n5,6,7\n",
     ],
-    ids=["values start again", "units change", "wide", "one row"],
+    ids=[
+        "values start again",
+        "comments",
+        "arrows",
+        "one title",
+        "one header",
+        "units change",
+        "wide",
+        "one row",
+    ],
 )
 def test_other_signs_of_a_second_table(read, content):
     with pytest.raises(UserError, match="holds 2 tables"):
         read(content)
 
 
-def test_a_second_table_is_found_however_far_down(read, monkeypatch):
+@pytest.mark.parametrize("row", ["{},{}\n", "{},{} g\n"])
+def test_a_second_table_is_found_however_far_down(read, monkeypatch, row):
     monkeypatch.setattr(source, "_BATCH_CHARACTERS", 500)
-    content = "a,b\n" + "".join(f"{n},{2 * n}\n" for n in range(1500)) + "a,c\n" + 200 * "1,2\n"
+    content = "a,b\n" + "".join(row.format(n, 2 * n) for n in range(1500)) + "a,c\n" + 200 * "1,2\n"
     with pytest.raises(UserError, match=r"2 \(a, c; from line 1503\)"):
         read(content)
     assert [len(read(content, how={"table": n})) for n in (1, 2)] == [1500, 200]

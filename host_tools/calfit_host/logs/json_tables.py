@@ -14,6 +14,7 @@ from calfit_host.logs.table import HEAD_LINES, Table
 
 _START = re.compile(r"""\s*(?:(\[\s*(?:\{\s*"|\[))|\{\s*")""")
 _NAME_KEYS = ("name", "title", "label", "id")
+_MOST_AXES = 3
 
 
 def json_tables(source: Source) -> list[Table]:
@@ -24,7 +25,7 @@ def json_tables(source: Source) -> list[Table]:
     try:
         # Numbers stay text, to be parsed as those of any other log are.
         document = json.load(source.text(), parse_int=str, parse_float=str, parse_constant=str)
-        return list(_tables_in(document, "", (), source.name))
+        return list(_tables_in(_listed(document), "", (), source.name))
     except json.JSONDecodeError as error:
         if start[1] and error.msg != "Extra data":
             raise UserError(f"{source.name} is damaged JSON ({error}); correct it") from error
@@ -46,15 +47,20 @@ def _tables_in(value: Any, title: str, siblings: Sequence[Any], name: str) -> It
         if all(map(_is_flat, value)) and any(map(_has_readings, value)):
             headers = [names for names in siblings if len(names) == len(value[0])]
             yield _table([list(map(_cell, row)) for row in value], title, *headers[:1])
-        elif nested := [t for item in value[:2] for t in _tables_in(item, title, (), name)]:
-            yield from nested
-            yield from (t for item in value[2:] for t in _tables_in(item, title, (), name))
+        elif _holds_tables(value, name):
+            yield from (table for item in value for table in _tables_in(item, title, (), name))
         else:
             yield from _of_objects(value, title, name)
 
 
+def _holds_tables(items: list[Any], name: str) -> bool:
+    """Many items that each have a few short arrays are samples of several axes."""
+    inner = next(_tables_in(items[0], "", (), name), None)
+    return inner is not None and not sum(1 for _ in inner.rows()) <= _MOST_AXES < len(items)
+
+
 def _listed(value: Any) -> Any:
-    """pandas writes a column as an object with the rows' numbers for keys."""
+    """pandas writes an array as an object with the rows' numbers for keys."""
     numbered = isinstance(value, dict) and value and all(key.isdecimal() for key in value)
     return list(value.values()) if numbered else value
 

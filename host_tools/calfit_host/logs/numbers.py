@@ -20,7 +20,9 @@ _NUMBER = re.compile(
 )
 _AMBIGUOUS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([.,])\d{3}([eE][-+]?\d+)?")
 _HEX = re.compile(r"0[xX][0-9a-fA-F]{1,13}")
-_UNIT = re.compile(rf"(?<=\d)\s*((?:[^\W\d_]|[°%/])+|{units.SPELLING})$")
+_SYMBOL = r"(?:[^\W\d_]|[°%/])"
+_WITHIN_A_UNIT = r"·|\^-?\d|(?<=/s)2|(?<=H)2(?=O)|(?<=%) "  # N·m, m/s^2, m/s2, cmH2O, % RH
+_UNIT = re.compile(rf"(?<=\d)\s*({_SYMBOL}(?:{_SYMBOL}|{_WITHIN_A_UNIT})*|{units.SPELLING})$")
 _OTHER_MARK = {".": ",", ",": "."}
 
 

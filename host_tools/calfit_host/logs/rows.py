@@ -24,12 +24,12 @@ _BOOT_ROM = re.compile(  # of the ESP32 and ESP8266 families
     r" ?(ets \w{3} |(rst|load|clk_drv|SPIWP|Saved PC):0x|(load|entry|ch?k?sum) 0x|configsip:"
     r"|mode:[DQ](IO|OUT)|ho \d+ tail |tail \d+$|ESP-ROM:|Build:\w{3} )"
 )
-_PRINTED_TUPLE = re.compile(r"[(\[]([-+.\d].*)[)\]]\s*")
+_PRINTED_TUPLE = re.compile(r"(?:\s*- )?[(\[]([-+.\d].*)[)\]]\s*")
 _NOISE = re.compile(
-    r"""[^\s,;|=:]*[\0-\x08\x0e-\x1f\x7f\ufeff\ufffdþÿ][^\0-\x7f]*(?=[A-Za-z{"#])"""
+    r"""[^\s,;|=:]{0,1024}[\0-\x08\x0e-\x1f\x7f\ufeff\ufffdþÿ][^\0-\x7f]{0,64}(?=[A-Za-z{"#])"""
 )
 _RULE = re.compile(r"(?=.*(--|==|:-|-:|\|-\|))[-=+|: \t]+\n?")
-_ARROW = re.compile(r"\s+(?:->|=>|→)\s+|(?<=\d)(?:->|=>|→)|(?:->|=>|→)(?=\s*[-+]?\d)")
+_ARROW = re.compile(r"\s(?:--?>|=>|→)\s|(?<=\d)(?:--?>|=>|→)|(?:--?>|=>|→)(?=\s*[-+]?\d)")
 _BULLET = re.compile(r"^\s*[-*]\s")
 _PLAIN_CHARACTERS = b"0123456789+-.eE,;|\t \n:/TZ"  # of numbers and dates
 _LONGEST_QUOTE = 2**21
@@ -66,12 +66,15 @@ def uncommented(cells: Sequence[str]) -> list[str]:
 
 
 def split_blocks(source: "Source", separator: str) -> Iterator[Block]:
-    batches = source.batches()
+    batches, mark = source.batches(), re.escape(separator)
+    numbered = re.compile(rf"(?m)(?:^|{mark}) ?[-+]?\d[\d.,]*(?:{mark}.*|$)")
     for lines, text in batches:
         while text.count('"') % 2 and len(text) < _LONGEST_QUOTE and (more := next(batches, None)):
             lines, text = range(lines.start, more[0].stop), text + more[1]  # a cell goes on there
         plain = lines.start > 1 and not text.encode().translate(None, _PLAIN_CHARACTERS)
-        yield Block(lines, _split(text, lines.start, separator, source.name), text if plain else "")
+        headless = plain or (lines.start > 1 and len(numbered.findall(text)) == len(lines))
+        rows = _split(text, lines.start, separator, source.name)
+        yield Block(lines, rows, headless, text if plain else "")
 
 
 def _split(text: str, first: int, separator: str, name: str) -> Iterator[Row]:

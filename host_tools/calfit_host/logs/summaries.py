@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from calfit_host.logs.numbers import is_reading
 
 _STATISTIC = (
-    r"(?:sub-?)?totals?|sums?|means?|averages?|avg|ave|medians?|variance|σ|Σ|sigma|sd|sem|rms"
+    r"(?:sub-?)?totals?|sums?|means?|averages?|avg|ave|medians?|variance|σ|Σ|sigma|r?sd|sem|rms|cv"
     r"|(?:std?|standard)[. _]*(?:dev(?:iation)?|err(?:or)?)(?:\.?[ps])?|std"
     r"|summe|gesamt|mittelwert|moyenne|somme|suma|media|promedio|totale|totaal|gemiddelde"
 )
 _ALONE = re.compile(rf"(?i)\W*(?:{_STATISTIC})\W*")
 _QUALIFIED = re.compile(
-    rf"(?i)\W*(?:[^\W\d_]+[ _])?({_STATISTIC})(?:[ _][^\W\d_]+){{0,3}}(?: of \d+\D*| ?\(.*\))?\W*"
+    rf"(?i)\W*(?:[^\W\d_]+[ _])?({_STATISTIC})(?:[ _][^\W\d_]+){{0,3}}(?: of \d+\D*| ?[(±:].*)?\W*"
 )
 # These may also name the poses of a log.
 _EXTREME = re.compile(r"(?i)\W*(min|max|range|count|spread)(?:imum)?(?: value| ?\(.*\))?\W*")
@@ -24,11 +25,15 @@ def summary_word(cells: Sequence[str]) -> str:
     for cell in filter(None, map(str.strip, cells)):
         if cell[0].isdigit():
             leading = leading and not is_reading(cell)
-        elif leading and (found := _QUALIFIED.fullmatch(cell) or _EXTREME.fullmatch(cell)):
-            return found[1].casefold()
-        elif _ALONE.fullmatch(cell):
-            return summary_word([cell])
+        elif word := _word_in(cell, leading):
+            return word
     return ""
+
+
+@lru_cache(256)  # a column's labels recur
+def _word_in(cell: str, leading: bool) -> str:
+    found = _QUALIFIED.fullmatch(cell) or _EXTREME.fullmatch(cell)
+    return found[1].casefold() if found and (leading or _ALONE.fullmatch(cell)) else ""
 
 
 def labels_among(rows: Iterable[Sequence[str]]) -> frozenset[str]:

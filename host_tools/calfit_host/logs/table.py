@@ -13,11 +13,10 @@ BLOCK_LINES = 8192
 
 @dataclass(frozen=True)
 class Block:
-    """If it holds no words, its text is also kept `plain`, and need never be split."""
-
     lines: range
     rows: Iterable[Row]
-    plain: str = ""
+    headless: bool = False  # each line is known to have a number, so none is a heading
+    plain: str = ""  # its text, if that has no words and so can be parsed all at once
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,13 @@ class Table:
         return self.separator == " "
 
     def rows(self, skim: bool = False) -> Iterator[Row]:
-        """To `skim` is to take only the first rows of a block that can hold no heading."""
+        """To `skim` is to take only the first rows of a headless block."""
         for block in self.read():
             if block.lines.start >= self.lines.stop:
                 return
             if block.lines.stop > self.lines.start:
                 rows = (row for row in block.rows if row[0] in self.lines)
-                yield from islice(rows, 2) if skim and block.plain else rows
+                yield from islice(rows, 2) if skim and block.headless else rows
 
     def within(self, lines: range) -> "Table":
         start, stop = max(self.lines.start, lines.start), min(self.lines.stop, lines.stop)

@@ -15,14 +15,17 @@ from calfit_host.logs.layout import (
     width_of,
 )
 from calfit_host.logs.numbers import CellError, Notation, is_number, is_reading, split_unit
-from calfit_host.logs.rows import ARROW, is_comment
+from calfit_host.logs.rows import ARROW, is_comment, uncommented
 from calfit_host.logs.summaries import summary_word
 from calfit_host.logs.table import Row, Table
 from calfit_host.wording import printable
 
 _KEPT_ROWS = 30  # of each part, and of the text above it
+_TITLE_CHARACTERS = 120
+_LETTER = re.compile(r"[^\W\d]")
+_MESSAGE = re.compile(r".*(!|\D\.)")
 _NAME = re.compile(r"\s*[^\W\d][^\s,]*( ?[(\[].*[)\]])?\s*")
-_KEY = re.compile(r"(?:- )?(?:(?:name|id): *[\"']?([^\"'#]+).*|([^:#]+): *(?:#.*)?)")
+_KEY = re.compile(r"(?:- )?(?:(?:name|id): *[\"']?([^\"'#]+).*|([^:#]+): *(?:#.*)?|\[(.+)\])")
 _PLUMBING_KEY = re.compile(r"filters|calibrate_\w+|datapoints")  # of ESPHome
 _REPEAT = re.compile(r"(?i)\b(run|trial|page|pass|cycle|part|day|boot)\W*\d+|\d+[-:/][-\d:/.]+")
 
@@ -51,6 +54,7 @@ class _Part:
     last: list[str] = field(default_factory=list)
     header: Row | None = None
     title: str = ""
+    remark: str = ""  # the last comment above it
 
 
 def stacked(sheet: Table, name: str) -> list[Found]:
@@ -60,7 +64,7 @@ def stacked(sheet: Table, name: str) -> list[Found]:
     for part in _parts(sheet, layout):
         if not sheet.names:
             part.header = find_header(part.above, part.rows[0][1], sheet.spaced)
-        part.title = _title(part)
+        part.title, part.remark = _title(part), _remark(part)
         if not groups or _begins_anew(groups[-1], part, sheet, layout):
             groups.append(part)
         else:
@@ -75,11 +79,14 @@ def stacked(sheet: Table, name: str) -> list[Found]:
         return [Found(sheet, layout.names, layout.first_line)]
     groups = groups[first:]
     starts = [group.start for group in groups]
-    if not (first and groups[0].header and groups[0].header[0] < groups[0].rows[0][0]):
+    if not (first and groups[0].header):
         starts[0] = sheet.lines.start
     return [
         Found(
-            replace(sheet.within(range(start, stop)), title=_joined(sheet.title, group.title)),
+            replace(
+                sheet.within(range(start, stop)),
+                title=_joined(sheet.title, group.title or group.remark),
+            ),
             sheet.names or _names(group),
             group.rows[0][0],
         )
@@ -98,7 +105,7 @@ def _parts(sheet: Table, layout: Layout) -> Iterator[_Part]:
                 start = line
             above.append(row)
             continue
-        if part and any(width_of(text) and not summary_word(text) for _, text in above):
+        if part and above and _interrupts(above, part, sheet):
             yield part
             part = None
         part = part or _Part(start, list(above))
@@ -108,6 +115,13 @@ def _parts(sheet: Table, layout: Layout) -> Iterator[_Part]:
         part.last = cells
     if part:
         yield part
+
+
+def _interrupts(between: Iterable[Row], part: _Part, sheet: Table) -> bool:
+    """Not so empty lines and totals, nor the very text that the part began with."""
+    text = [cells for _, cells in between if width_of(cells) and not summary_word(cells)]
+    again = text == [cells for _, cells in part.above if width_of(cells)]
+    return bool(text) and (sheet.separator == ARROW or not again)
 
 
 def _is_numbers(cells: Sequence[str], following: Sequence[str], least: int) -> bool:
@@ -127,7 +141,8 @@ def _is_table(part: _Part, sheet: Table, layout: Layout) -> bool:
     cells = part.rows[0][1]
     numeric = readings_in(cells)
     dense = numeric[:1] == (0,) and len(numeric) > 1 and 2 * len(numeric) >= width_of(cells)
-    headed = bool(part.header) and not sheet.spaced
+    details = 0 in layout.numeric and cells[0][:1].isalpha()  # such as `Gain, 1, 2`
+    headed = bool(part.header) and not (sheet.spaced or details)
     return len(part.rows) > 1 and (dense or headed or numeric == layout.numeric)
 
 
@@ -135,24 +150,44 @@ def _begins_anew(before: _Part, part: _Part, sheet: Table, layout: Layout) -> bo
     """A message in a capture can look like a header or a title, so that alone is not enough."""
     if not before.header and not _is_table(before, sheet, layout):
         return bool(part.header) or len(before.rows) > 1 or _is_table(part, sheet, layout)
-    set_off = any(not width_of(cells) for _, cells in part.above)
     if _is_new_header(before, part):
-        old, new = _names(before), _names(part)
-        reshaped = width_of(before.rows[0][1]) != width_of(part.rows[0][1])
-        if sheet.spaced and len(part.rows) < 2:
-            return False
-        if not old:
-            return reshaped or _restarts(before, part) or (set_off and bool(before.title))
-        shared = not set(folded(old)).isdisjoint(folded(new))
-        prose = sheet.spaced or (sheet.separator == "," and _is_a_sentence(new, old))
-        return not prose or shared or set_off or reshaped or _restarts(before, part)
-    keyed = any(_KEY.fullmatch(_text(cells)) for _, cells in part.above)
-    if keyed and sheet.separator == ARROW:
-        return True
-    titles = {_REPEAT.sub("", title).casefold() for title in (before.title, part.title)}
-    if not (before.title and part.title and len(titles) == 2 and _varies(before) and _varies(part)):
+        return _header_begins_anew(before, part, sheet)
+    return _title_begins_anew(before, part, sheet)
+
+
+def _header_begins_anew(before: _Part, part: _Part, sheet: Table) -> bool:
+    old, new = _names(before), _names(part)
+    if sheet.spaced and len(part.rows) < 2:
         return False
-    return keyed or set_off or _restarts(before, part)
+    if width_of(before.rows[0][1]) != width_of(part.rows[0][1]) or _restarts(before, part):
+        return True
+    if not old:  # as in a capture that began late, and shows its header after a reset
+        alone = sum(bool(width_of(cells)) for _, cells in part.above) == 1
+        return _is_set_off(part) and (alone or bool(before.title))
+    prose = sheet.spaced or (sheet.separator == "," and _is_a_sentence(new, old))
+    return not prose or _is_set_off(part) or not set(folded(old)).isdisjoint(folded(new))
+
+
+def _title_begins_anew(before: _Part, part: _Part, sheet: Table) -> bool:
+    keyed = any(_KEY.fullmatch(_text(cells)) for _, cells in part.above)
+    if sheet.separator == ARROW and (keyed or _restarts(before, part)):
+        return True
+    if _differ(before.title, part.title):
+        marked = keyed or _is_set_off(part) or _restarts(before, part)
+        return marked and _varies(before) and _varies(part)
+    lone_title = bool(part.title) and not before.title and _is_set_off(part)
+    titled = lone_title or _differ(before.remark, part.remark)
+    return titled and not part.header and _restarts(before, part)
+
+
+def _differ(title: str, other: str) -> bool:
+    """`Run 1` and `Run 2` are of one thing, and so are two times of day."""
+    kinds = {_REPEAT.sub("", text).casefold() for text in (title, other)}
+    return bool(title and other) and len(kinds) == 2
+
+
+def _is_set_off(part: _Part) -> bool:
+    return any(not width_of(cells) for _, cells in part.above)
 
 
 def _is_a_sentence(cells: Sequence[str], names: Sequence[str]) -> bool:
@@ -165,15 +200,13 @@ def _is_new_header(before: _Part, part: _Part) -> bool:
     if not part.header:
         return False
     old, new = folded(_names(before)), folded(_names(part))
-    if _is_commented(part) and not _is_commented(before):
+    if _is_commented(part) and not _is_commented(before) and set(old).isdisjoint(new):
         return False
-    if len(set(new)) < min(2, len(part.rows[0][1])) or not all(
-        re.search(r"[^\W\d]", n) for n in new
-    ):
+    if len(set(new)) < min(2, len(part.rows[0][1])) or not all(map(_LETTER.search, new)):
         return False
     # A reset may cut the first name short, or put noise before it.
-    cut = old[1:] == new[1:] and old and (old[0].endswith(new[0]) or new[0].endswith(old[0]))
-    return not cut or (bool(_units(part)) and _units(part) != _units(before))
+    same = old[1:] == new[1:] and old and (old[0].endswith(new[0]) or new[0].endswith(old[0]))
+    return not same or (bool(_units(part)) and _units(part) != _units(before))
 
 
 def _names(part: _Part) -> tuple[str, ...]:
@@ -200,13 +233,18 @@ def _title(part: _Part) -> str:
         for line, cells in part.above
         if line < end and width_of(cells) and not is_comment([_text(cells)])
     ]
-    if keys := [match[1] or match[2] for match in map(_KEY.fullmatch, lines) if match]:
+    if keys := [match[1] or match[2] or match[3] for match in map(_KEY.fullmatch, lines) if match]:
         return _joined(*[key.strip() for key in keys if not _PLUMBING_KEY.fullmatch(key)][-2:])
-    return lines[-1] if lines and not lines[-1].endswith((".", "!")) else ""
+    return lines[-1] if lines and not _MESSAGE.fullmatch(lines[-1]) else ""
+
+
+def _remark(part: _Part) -> str:
+    comments = [line for _, cells in part.above if is_comment([line := _text(cells)])]
+    return _text(uncommented(comments[-1:])) if not _is_commented(part) else ""
 
 
 def _text(cells: Sequence[str]) -> str:
-    return _joined(*map(str.strip, cells))
+    return _joined(*map(str.strip, cells))[:_TITLE_CHARACTERS]
 
 
 def _joined(*words: str) -> str:
