@@ -58,6 +58,8 @@ def test_a_heading_states_its_unit_in_many_ways(unit):
         ("ohms,temp (°F)", "{r},{f}", "ohm"),
         ("R [kΩ];T [K]", "{k};{K}", "kohm"),
         ("R (MΩ)  T (°F)", "{m} {f}", "megohm"),
+        ("R in ohms   Temp F", "{r} {f}", "ohm"),
+        ("# ohms -> °F", "- {r} -> {f}", "ohm"),
         ("r,t\nkOhm,degF", "{k},{f}", "kohm"),
         ("r,t", "{k}K,{K}K", "kohm"),
         ("r,t", "{k} k ohm,{f} deg F", "kohm"),

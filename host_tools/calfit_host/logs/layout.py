@@ -18,6 +18,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%]?|°.?|deg ?[CF]?|[mkMµμun]?(g|V|A|s|m|N|Pa|Hz|Ω|[oO]hms?)|[mµμun]T"
     rf"|counts?|LSB|units?|ppm|lux|m/s.*|{SPELLING}"
 )
+_NAME_AND_UNIT = re.compile(rf"\S+(?: [(\[].{{0,32}}?[)\]]| (?:in |/ )?(?:{SPELLING})(?!\S))?")
 
 
 @dataclass(frozen=True)
@@ -147,9 +148,11 @@ def find_header(above: Sequence[Row], typical: Sequence[str], spaced: bool) -> R
 
 def _over_columns(words: list[str], numeric: tuple[int, ...], width: int) -> list[str]:
     """Lines up the words of a header with columns that only spaces part."""
+    if len(words) == width:
+        return words
     if len(words) == width + 1 and words[0].endswith(":"):
         return words[1:]  # as in `Data: y x`
-    names = re.findall(rf"\S+(?: [(\[].*?[)\]]| (?=[°º])(?:{SPELLING}))?", " ".join(words))
+    names = _NAME_AND_UNIT.findall(" ".join(words))
     if len(names) == len(numeric) < width and numeric == tuple(range(0, width, 2)):
         return [cell for name in names for cell in (name, "unit")][:width]  # as over `5 °C`
     return names if len(names) == width else words

@@ -122,7 +122,7 @@ def split_markdown(lines: Iterable[str]) -> Iterator[Row]:
 def split_arrows(lines: Iterable[str]) -> Iterator[Row]:
     """`- 0.41 -> 0.36`, as in ESPHome's YAML. Any other line is text beyond the last column."""
     for number, line in enumerate(lines, 1):
-        item = _BULLET.sub("", line.partition("#")[0])
+        item = _BULLET.sub("", line.partition("#")[0].rstrip() or line)  # a comment may be a header
         cells = [cell.strip(" \t\n\"',") for cell in _ARROW.split(item)]
         if len(cells) == 2 and (":" not in item or any(map(is_reading, cells))):
             yield number, cells

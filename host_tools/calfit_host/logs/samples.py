@@ -32,7 +32,7 @@ class Samples:
     guessed: bool = False  # whether calfit chose both the inputs and the outputs
     skipped: int = 0  # rows of data that were left out
     options: str = "[]"  # with which the Python API read them, for a calibration to keep
-    stated: tuple[Stated, ...] = ()  # of the inputs, then the outputs
+    units: tuple[Stated, ...] = ()  # of the inputs, then the outputs
     headings: NDArray[np.object_] | None = field(default=None, repr=False)  # in a wide log
 
     def __len__(self) -> int:

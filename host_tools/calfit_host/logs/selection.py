@@ -92,7 +92,7 @@ def _from_columns(
     values = read(log, _distinct(log, inputs + weight + outputs))
     y_values = values.table[:, len(inputs + weight) :]
     samples = _assemble(log, values, inputs, weight, y_values, _names(outputs), notes)
-    return replace(samples, guessed=x is None and y is None, stated=_stated(inputs + outputs))
+    return replace(samples, guessed=x is None and y is None, units=_stated(inputs + outputs))
 
 
 def _from_two_logs(
@@ -110,9 +110,9 @@ def _from_two_logs(
     notes += [
         Note(f"{y_log.name}: {note}", note.topic) for note in about("skipped", references.notes)
     ]
-    stated = samples.stated + references.stated
+    stated = samples.units + references.units
     return replace(
-        samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes), stated=stated
+        samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes), units=stated
     )
 
 
@@ -149,7 +149,7 @@ def _from_labels(
     references = np.array(list(labels.values()), dtype=float)[found]
     names = [f"ref{number + 1}" for number in range(references.shape[1])]
     samples = _assemble(log, values, inputs, weight, references, names, notes)
-    return replace(samples, stated=_stated(inputs) + tuple(map(Stated, names)))
+    return replace(samples, units=_stated(inputs) + tuple(map(Stated, names)))
 
 
 def _from_wide(log: Log, x: Wanted | None, read: Reader) -> Samples:
@@ -169,7 +169,7 @@ def _from_wide(log: Log, x: Wanted | None, read: Reader) -> Samples:
         notes=(*log.notes, Note(f"Took readings at {listed}."), *values.notes),
         source=log.name,
         sha256=log.source.sha256,
-        stated=(Stated("", cell_units.pop()), Stated("", unit)),
+        units=(Stated("", cell_units.pop()), Stated("", unit)),
         headings=np.array([c.heading for c in references], dtype=object)[column],
     )
 

@@ -20,13 +20,13 @@ def in_recipe_units(samples: Samples, unit: str | None, calibrated: bool = False
     """Temperatures become Celsius. The `unit` of the resistances is the user's word, which the log
     must not contradict, or else that of a `calibrated` model, to which they are converted.
     """
-    if not samples.stated or len(samples.inputs) != 1 or len(samples.outputs) > 1:
+    if not samples.units or len(samples.inputs) != 1 or len(samples.outputs) > 1:
         return samples
-    reading, *references = samples.stated
+    reading, *references = samples.units
     if references:
         _require_resistance_first(samples, reading, references[0])
         samples = _in_celsius(samples, references[0])
-    return replace(_in_unit(samples, reading, unit, calibrated), stated=())
+    return replace(_in_unit(samples, reading, unit, calibrated), units=())
 
 
 def _resistance(column: Stated) -> str:
