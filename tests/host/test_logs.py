@@ -204,8 +204,9 @@ def test_a_summary_row_is_no_sample(read, word, header, row, summary):
         f"{HEADER}\n" + each_row("{},{},{}") + "1,2,3,<- total\n",
         f"kind,{HEADER}\n" + each_row("avg,{},{},{}") + "Total,1,2,3\n",
         f"{HEADER},note\n" + each_row("{},{},{},max load"),
+        f"mode,{HEADER}\n" + each_row("CV,{},{},{}").replace("CV", "CC", 2),
     ],
-    ids=["after each", "on top", "to the right", "beyond", "all are means", "a remark"],
+    ids=["after each", "on top", "to the right", "beyond", "all are means", "a remark", "modes"],
 )
 def test_summaries_are_told_from_samples_wherever_they_stand(read, content):
     samples = read(content)
@@ -283,7 +284,7 @@ REFUSALS = {
         "line 2, column 1",
     ),
     "word before an arrow": ("- 1 -> 2\n- two -> 4\n- 3 -> 6\n", "line 2, column 1: 'two'"),
-    "values out of step": ("b:1\na:2\nb:3\na:4\nb:5\n", "middle of a sample.* --lines"),
+    "values out of step": (600 * "b:1\na:2\n" + "b:5\n", "middle of a sample.* --lines"),
     "ohms or kilohms": ("r,t\n47kΩ,1\n680Ω,2\n470,3\n", "line 4, column 1 .* has no unit"),
     "sparse ods": (ods([[1.0], 1_000_000, [16_000, 2.0]]), "limit of 20,000,000 cells"),
     "cut xlsx": (xlsx(SHEET)[:-30], "not a readable xlsx"),

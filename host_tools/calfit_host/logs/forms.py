@@ -45,7 +45,7 @@ def _text(source: Source, separator: str | None, lines: range) -> Table:
         if rows.arrow_score(head) > max(scores[separator], pair_score):
             return Table.of(lambda: rows.split_arrows(tidy()), separator=rows.ARROW)
         if len(names) == 1:
-            wanted = islice(tidy(), lines.start - 1, min(lines.stop, lines.start + HEAD_LINES) - 1)
+            wanted = islice(tidy(), lines.start - 1, lines.stop - 1)
             cycle = pairs.cycle_of(wanted, source.name)
             if pair_score * len(cycle) > scores[separator]:
                 return Table.of(lambda: pairs.split_cycles(tidy(), cycle, lines), names=cycle)

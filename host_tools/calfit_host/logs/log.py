@@ -93,6 +93,7 @@ def read_log(
     labels = labels_among(head)
     head = [cells for cells in head if summary_word(cells) in ("", *labels)]
     columns = _columns_of(head, layout, decimal)
+    notes += [Note(f"Read {c.name} in ohms.") for c in columns if c.notation.unit == units.MIXED]
     return Log(source, layout, columns, chosen, lines, labels, tuple(notes), require_alone)
 
 

@@ -119,9 +119,7 @@ class Notation:
         if self.unit == units.MIXED:
             if meant := units.resistance(unit) if unit else self.bare:
                 return units.OHMS[meant]
-        elif unit in ("", self.unit) or "" != units.temperature(unit) == units.temperature(
-            self.unit
-        ):
+        elif unit in ("", self.unit) or units.same_scale(unit, self.unit):
             return 1
         raise CellError(
             f"has {'another' if unit else 'no'} unit, unlike the rest of its column; "

@@ -1,9 +1,9 @@
 """Reads a capture of `name=value` pairs, with a sample on each line or spread over several."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from calfit_host.errors import UserError
 from calfit_host.logs.numbers import is_reading
@@ -43,22 +43,23 @@ def split_pairs(lines: Iterable[str], names: Sequence[str]) -> Iterator[Row]:
             yield number, _text(line, names)
 
 
-def cycle_of(lines: Iterable[str], place: str) -> list[str]:
+def cycle_of(lines: Iterator[str], place: str) -> list[str]:
     """The names that take turns, one a line, from the one that begins a sample."""
-    names = [pair[0] if is_reading(pair[1]) else "" for pair in map(_lone_pair, lines)]
+    head = map(_lone_pair, islice(lines, HEAD_LINES))
+    names = [name if is_reading(value) else "" for name, value in head]
     counts = Counter(filter(None, names))
     most = max(counts.values(), default=0)
     cycle = [name for name, count in counts.items() if count > 1 and 2 * count >= most]
     if len(cycle) < 2:
         return []
-    turns = [name for name in names if name in cycle]
     # A sample begins after a line of something else, if those come between most samples.
     after = Counter(name for before, name in pairwise(names) if before not in cycle)
     first = max(cycle, key=after.__getitem__)
     if 2 * after[first] < most or after[first] == after[cycle[0]]:
         first = cycle[0]
-        cut = turns[-1] != cycle[-1] and len(names) < HEAD_LINES
-        if cut and names[0] == first:
+        tail = [_lone_pair(line)[0] for line in deque(lines, HEAD_LINES)]
+        last = next(name for name in reversed(names + tail) if name in cycle)
+        if names[0] == first and last != cycle[-1]:
             raise UserError(
                 f"{place} begins or ends in the middle of a sample, so {cycle[0]} may belong with "
                 f"the {cycle[-1]} before it or after it; give --lines A-B to take whole samples"

@@ -7,16 +7,18 @@ from functools import lru_cache
 from calfit_host.logs.numbers import is_reading
 
 _STATISTIC = (
-    r"(?:sub-?)?totals?|sums?|means?|averages?|avg|ave|medians?|variance|σ|Σ|sigma|r?sd|sem|rms|cv"
+    r"(?:sub-?)?totals?|sums?|means?|averages?|avg|ave|medians?|variance|σ|Σ|sigma|r?sd"
     r"|(?:std?|standard)[. _]*(?:dev(?:iation)?|err(?:or)?)(?:\.?[ps])?|std"
-    r"|summe|gesamt|mittelwert|moyenne|somme|suma|media|promedio|totale|totaal|gemiddelde"
+    r"|summe|gesamt|mittelwert|moyenne|somme|suma|promedio|totale|totaal|gemiddelde"
 )
 _ALONE = re.compile(rf"(?i)\W*(?:{_STATISTIC})\W*")
 _QUALIFIED = re.compile(
     rf"(?i)\W*(?:[^\W\d_]+[ _])?({_STATISTIC})(?:[ _][^\W\d_]+){{0,3}}(?: of \d+\D*| ?[(±:].*)?\W*"
 )
-# These may also name the poses of a log.
-_EXTREME = re.compile(r"(?i)\W*(min|max|range|count|spread)(?:imum)?(?: value| ?\(.*\))?\W*")
+# These may also name the poses or the modes of a log.
+_EXTREME = re.compile(
+    r"(?i)\W*(min|max|range|count|spread|rms|cv|sem)(?:imum)?(?: value| ?\(.*\))?\W*"
+)
 
 
 def summary_word(cells: Sequence[str]) -> str:

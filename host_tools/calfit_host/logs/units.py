@@ -35,6 +35,10 @@ def temperature(unit: str) -> str:
     return _meaning(unit, _TEMPERATURES)
 
 
+def same_scale(unit: str, other: str) -> bool:
+    return bool(temperature(unit)) and temperature(unit) == temperature(other)
+
+
 def are_units(cells: set[str]) -> bool:
     """Whether a column of these gives the units of another. Mere letters may be labels."""
     known = all(resistance(cell) or temperature(cell) for cell in cells)
