@@ -95,6 +95,30 @@ def test_a_session_of_format_1_is_resumed(tmp_path, monkeypatch):
     assert "PASS, bit for bit" in calfit("verify", "scale", "a.log", "--port", "sim").output
 
 
+@pytest.mark.parametrize(
+    ("name", "x", "y"),
+    [
+        ("adjusted", 5, 2 * 5 + 1 + 3 - (2 * 1 + 1 + 3)),
+        ("adjusted", 500, 100),
+        ("table", 25, 25),
+        ("table", 99, 40),
+        ("formula", (300, 26.85), 7 - 300 / 300),
+        ("cells", (1000, 3000), 1000 / 20 + 3000 / 25),
+    ],
+)
+def test_each_kind_of_model_of_format_2_predicts_and_is_saved_again_as_it_was(name, x, y):
+    data = base64.b64decode(FORMAT_2[name]["model"])
+    model = Model.from_bytes(data)
+    assert (data[6], model.predict(x), model.to_bytes()) == (2, pytest.approx(y, rel=1e-9), data)
+
+
+def test_a_fit_of_format_2_carries_on_from_mid_point():
+    raw, _, grams = readings([0, 200, 500], [0, 0, 0])
+    cell = fed(Fit.from_bytes(base64.b64decode(FORMAT_2["scale"]["fit"])), raw[70:], grams[70:])
+    assert [(point.count, point.y[0]) for point in cell.points()] == [(50, 0), (50, 200), (50, 500)]
+    assert cell.solve().coefficients()[0] == pytest.approx([-8000 / 400, 1 / 400], rel=1e-9)
+
+
 def test_a_model_of_format_2_opens_whole():
     data = base64.b64decode(FORMAT_2["points"]["model"])
     assert data[6] == 2
