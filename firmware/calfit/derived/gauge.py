@@ -55,6 +55,18 @@ class Point:
         return float(abs(min(self.doubt[lane], self.variance[lane])) ** 0.5)
 
 
+def in_order(points: list[Point], key: "Callable[[Point], Any]" = lambda p: p.x[0]) -> list[Point]:
+    """A stable `sorted`. MicroPython's is not, and takes seconds over a sweep that is in order."""
+    result: list[Point] = []
+    for point in points:
+        low, high, value = 0, len(result), key(point)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if value < key(result[middle]) else (middle + 1, high)
+        result.insert(low, point)
+    return result
+
+
 def listed_points(
     cells: "array[float]", fields: dict[str, str], table: "tuple[Any, ...]", samples: int
 ) -> list[Point]:
@@ -81,6 +93,10 @@ class Curve:
     alone. `scatter` is how far one reading of each input scatters.
     """
 
+    _point: Point | None = None
+    _here: list[float]
+    _known: dict[int, list[float]]
+
     def __init__(self, gauge: "Gauge", fields: dict[str, str], cells: "Any") -> None:
         self.gauge, self.fields, self.cells = gauge, fields, cells
         self.inputs, self.outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
@@ -95,7 +111,7 @@ class Curve:
         facts = zeros(2 + 3 * columns + inputs)
         take(cells, facts)
         self._invertible = invert(None, None)
-        self.samples, self.weight = int(facts[0]), facts[1]
+        self.samples, self.weight, self._port = int(facts[0]), facts[1], zeros(columns + 1)
         self.low, self.high, self.ranges, self.scatter = (
             facts[2 + at * columns : 2 + (at + 1) * columns] for at in range(4)
         )
@@ -106,7 +122,7 @@ class Curve:
 
     def at(self, x: "Any", offsets: "Sequence[float]" = ()) -> "tuple[list[float], float]":
         """The outputs at x plus the offsets, and tᵀ(XᵀX)⁻¹t. No outputs where it has no value."""
-        port = zeros(len(self.low) + 1)
+        port = self._port[:]
         for lane, offset in enumerate(offsets):
             port[lane] = offset
         if not self._measure(x, port):
@@ -131,16 +147,27 @@ class Curve:
 
     def effects(self, point: Point, change: "Callable[[int], float]") -> list[list[float]]:
         """For each output, how far a `change(lane)` of each input moves it there."""
-        here = self.at(point.x)[0]
         result: list[list[float]] = [[] for _ in self.outputs]
         for lane in range(len(self.inputs)):
-            step, amount = self.ranges[lane] / 1024 or point.x[lane] / 1024, change(lane)
-            if step and amount:
-                # Of the two sides, the gentler has no step of the curve in it.
-                sides = [self.at(point.x, [0] * lane + [s])[0] or here for s in (-step, step)]
-                for row, middle, before, after in zip(result, here, *sides):
-                    row.append(min(middle - before, after - middle, key=abs) / step * amount)
+            if amount := change(lane):
+                for row, slope in zip(result, self._slopes(point, lane)):
+                    row.append(slope * amount)
         return result
+
+    def _slopes(self, point: Point, lane: int) -> list[float]:
+        """Those at the last point are kept, since each check asks for them several times."""
+        if point is not self._point:
+            self._point, self._here, self._known = point, self.at(point.x)[0], {}
+        if lane not in self._known:
+            x, here = point.x, self._here
+            step = self.ranges[lane] / 1024 or x[lane] / 1024
+            sides = [self.at(x, [0] * lane + [s])[0] or here for s in (-step, step)]
+            # Of the two sides, the gentler has no step of the curve in it.
+            self._known[lane] = [
+                min(middle - before, after - middle, key=abs) / (step or 1)
+                for middle, before, after in zip(here, *sides)
+            ]
+        return self._known[lane]
 
     def noise(self, point: Point, size: "Callable[[int], float]") -> list[float]:
         """For each output, what independent noise of `size(lane)` in each input comes to."""

@@ -1,5 +1,6 @@
 """The verdict on a scattered log, whose noise is in its output and may rightly be large."""
 
+from calfit.derived.gauge import in_order
 from calfit.derived.snapshot import Snapshot
 from calfit.derived.statistics import Statistics
 from calfit.terms.parser import from_fields
@@ -99,7 +100,7 @@ def _bent(curve: "Curve", points: "list[Point]") -> "Failure | None":
     size = max(len(points) // 20, 3)
     for at, name in enumerate(curve.outputs):
         for column in range(len(curve.inputs)):
-            ordered = sorted(points, key=lambda point: (point.x[column], point.number))
+            ordered = in_order(points, lambda point: point.x[column])  # noqa: B023
             misses = [curve.misses(point)[at] for point in ordered]
             noise = _quantile([abs(a - b) for a, b in zip(misses, misses[1:])], 0.5)
             for start in list(range(0, len(misses) - size, size)) + [len(misses) - size]:

@@ -1,6 +1,6 @@
 """Judges a solved calibration. docs/verdict.md gives each check and its limits."""
 
-from calfit.derived.gauge import RUN, is_rail
+from calfit.derived.gauge import RUN, in_order, is_rail
 from calfit.errors import CalibrationError
 
 if False:
@@ -209,9 +209,12 @@ def _wander(point: "Point", lane: int) -> float:
 
 
 def _resolved(curve: "Curve", points: "list[Point]") -> None:
-    lanes, ordered = range(len(curve.inputs)), sorted(points, key=lambda p: (p.x[0], p.number))
+    lanes, ordered = range(len(curve.inputs)), in_order(points)
+    reach = 8 * max([point.error(0) for point in points] + [0])  # beyond any pair's limit
     for at, a in enumerate(ordered):
         for b in ordered[at + 1 : at + 9]:
+            if b.x[0] - a.x[0] > reach:
+                break
             apart = max(abs(u - v) / span for u, v, span in zip(a.y, b.y, curve.spans))
             limits = [5 * (a.error(i) ** 2 + b.error(i) ** 2) ** 0.5 for i in lanes]
             # A noisy sensor may be unable to tell near references apart, and yet be sound.
@@ -280,10 +283,11 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
                 limit = 1 / 20 if point.count >= RUN else 1 / 10
                 failed = failed or beyond - free**0.5 / 300 > free * limit
                 # One point that the others, agreeing closely among themselves, put far away.
-                scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
-                if complete and spare > 1 and beyond > free * (1 / 50 + scatter):
+                if complete and spare > 1 and beyond > free / 50 and not failed:
+                    scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
                     others = max(squares / point.weight - share, 0) * stretch**2 / (spare - 1)
-                    failed = failed or beyond > 15 * ((others + 1e-7) * free) ** 0.5
+                    far = beyond > free * (1 / 50 + scatter)
+                    failed = far and beyond > 15 * ((others + 1e-7) * free) ** 0.5
             if share > blame:
                 blame, culprit = share, row
         if failed:
@@ -317,7 +321,7 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
     stepping = "step(" in curve.fields["terms"]  # and so meant to jump
     if len(curve.inputs) > 1 or not points or stepping or "prior" in curve.options:
         return
-    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+    ordered = in_order(points)
     ends = zip(curve.at(curve.low[:1])[0], curve.at(curve.high[:1])[0])
     for at, (first, last) in enumerate(ends):
         rise = ordered[-1].y[at] - ordered[0].y[at] if len(points) == curve.samples else 0

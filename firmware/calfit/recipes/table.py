@@ -87,11 +87,11 @@ class Table(PointFit):
 
     def check(self, curve: "Curve", points: "list[Point]", *_: "Any") -> None:
         """A table goes through any point, so only one out of order shows a wrong reference."""
-        from calfit.derived.gauge import RUN
+        from calfit.derived.gauge import RUN, in_order
         from calfit.derived.verdict import check_points, failed
 
         check_points(curve, points)
-        ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+        ordered = in_order(points)
         sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
         for point in points:
             if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
@@ -124,7 +124,9 @@ def _fill(knots: "Any", points: "list[Point]", pooled: bool) -> int:
     knot, and so do pooled ones near each other at one reference, as from a sweep up and down.
     Returns how many cells that took.
     """
-    points.sort(key=lambda point: (_order(point.x), point.number))
+    from calfit.derived.gauge import in_order
+
+    points = in_order(points, lambda point: _order(point.x))
     near = (Double(points[-1].x) - Double(points[0].x)) / 20
     used = readings = 0
     x = y = last_x = last_y = ZERO
