@@ -33,6 +33,12 @@ FINDINGS = {
         "the reading was still moving at {0}, by {1:.3g} in {2}: take that point again once it has"
         " settled",
     ),
+    "drifting": (
+        "settled",
+        "",
+        "the reading drifted one way from the first point on, by {1:.3g} in {2}: let the sensor"
+        " warm up, and start again",
+    ),
     "unsteady": (
         "settled",
         "",
@@ -118,7 +124,8 @@ FINDINGS = {
         "",
         "these are no NTC thermistor's resistances: its beta would run from {1:.0f} to {2:.0f} K."
         " Check the references. For an ADC's counts, give the divider's resistor as pullup if the"
-        " thermistor goes to ground, or else as pulldown. For an unusual part, force it",
+        " thermistor goes to ground, or else as pulldown. For an unusual part, take five"
+        " temperatures, or force it",
     ),
     "wild": (
         "explained",

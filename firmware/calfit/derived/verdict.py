@@ -1,6 +1,6 @@
 """Judges a solved calibration. docs/verdict.md gives each check and its limits."""
 
-from calfit.derived.gauge import RUN, is_rail
+from calfit.derived.gauge import RUN, in_order, is_rail
 from calfit.errors import CalibrationError
 
 if False:
@@ -10,6 +10,7 @@ if False:
     from calfit.derived.gauge import Curve, Point
 
     Refit = Callable[[list[Point]], Curve | None]
+    Check = Callable[[Curve, list[Point], Refit | None, float | None], None]
 
 TYPED = 30  # points; more than this without such runs are a scattered log
 
@@ -40,10 +41,15 @@ class Verdict(CalibrationError):
 
 
 def judge(
-    curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None = None
+    curve: "Curve",
+    points: "list[Point]",
+    refit: "Refit | None",
+    tolerance: float | None,
+    check: "Check",
 ) -> Verdict:
     """`points` may be only some of those fitted. `refit` solves for others, where that can be done.
     A `tolerance`, in the outputs' units, replaces the limits on how far a point may be missed.
+    `check` is `check_fit`, or what a recipe has in its place.
     """
     dropped: list[Point] = []
     verdict = Verdict()
@@ -60,7 +66,7 @@ def judge(
                     curve, points, dropped = without_clipped(curve, points, suspects, refit)
                 except CalibrationError:
                     raise failed("clipped", curve, suspects)
-            _check(curve, points, refit, tolerance)
+            check(curve, points, refit, tolerance)
     except Verdict as failure:
         verdict = failure
     verdict.curve, verdict.dropped = curve, dropped
@@ -89,23 +95,25 @@ def over_tolerance(
     return found
 
 
-def _check(
+def check_points(curve: "Curve", points: "list[Point]", scattered: bool = False) -> None:
+    """Raises a verdict unless each point was well taken, whatever the curve makes of them."""
+    _settled(curve, points)
+    _steady(curve, points)
+    if not scattered:
+        _resolved(curve, points)
+
+
+def check_fit(
     curve: "Curve", points: "list[Point]", refit: "Refit | None", tolerance: float | None
 ) -> None:
+    """Raises a verdict unless the points are sound, determine the curve, and agree with it."""
     measured = 2 * sum(point.count >= RUN for point in points) > len(points)
     # Several inputs, as a colour chart has, are seldom fitted as closely as one.
     many = TYPED if len(curve.inputs) == 1 else min(TYPED, 4 * curve.size)
     scattered = not measured and (curve.samples > many or not points)
     # A fit in the field is meant to miss its old samples, or to lean on its prior.
     in_the_field = "forgetting" in curve.options or "prior" in curve.options
-    _settled(curve, points)
-    _steady(curve, points)
-    table = curve.fields["recipe"] == "table"
-    if table or not scattered:
-        _resolved(curve, points)
-    if table:
-        _in_order(curve, points)
-        return
+    check_points(curve, points, scattered)
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
         _determined(curve)
     if scattered or len(points) < curve.samples:
@@ -118,12 +126,6 @@ def _check(
     if tolerance is None and not (scattered or in_the_field):
         _agreed(curve, points)
     _monotonic(curve, points)
-    inputs = len(curve.inputs)
-    if curve.fields["recipe"] == "load-cell" and inputs > 1:
-        from calfit.derived.weighing import mistaken
-
-        if finding := mistaken(curve):
-            raise failed(finding, curve, (), curve.inputs[-1], inputs, inputs - 1)
 
 
 def _within(curve: "Curve", points: "list[Point]", tolerance: float | None) -> None:
@@ -165,15 +167,26 @@ def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
 
 
 def _settled(curve: "Curve", points: "list[Point]") -> None:
+    drifts: list[list[float]] = [[] for _ in curve.outputs]
+    doubts = [0.0] * len(drifts)
     for point in points:
-        # Slow noise tilts a run too, but its trend makes up little of its variance.
-        if point.count >= RUN and any(a * a > 3 * b for a, b in zip(point.drift, point.variance)):
-            drifts = curve.effects(point, lambda lane: point.drift[lane])  # noqa: B023
-            noise = curve.noise(point, lambda lane: _wander(point, lane))  # noqa: B023
+        if point.count >= RUN and any(point.drift):
+            effects = curve.effects(point, lambda lane: point.drift[lane])  # noqa: B023
+            noises = curve.noise(point, lambda lane: _wander(point, lane))  # noqa: B023
+            # Slow noise tilts a run too, but its trend makes up little of its variance.
+            trend = any(a * a > 3 * b for a, b in zip(point.drift, point.variance))
             for at, name in enumerate(curve.outputs):
-                drift = abs(sum(drifts[at]) - point.drift[len(curve.inputs) + at])
-                if drift > curve.spans[at] / 100 + noise[at] * (2 + 30 / point.count):
-                    raise failed("moving", curve, [point], drift, name)
+                drift = sum(effects[at]) - point.drift[len(curve.inputs) + at]
+                noise = noises[at] * (2 + 30 / point.count)
+                if trend and abs(drift) > curve.spans[at] / 100 + noise:
+                    raise failed("moving", curve, [point], abs(drift), name)
+                drifts[at].append(drift)
+                doubts[at] += noise * noise
+    # A drift that is there from the first point on, before any step, is the zero's. It adds up.
+    for each, doubt, span, name in zip(drifts, doubts, curve.spans, curve.outputs):
+        total = 0 if "forgetting" in curve.options else sum(each)
+        if abs(total) > span / 50 + doubt**0.5 and each[0] / total > 0.5 / len(each):
+            raise failed("drifting", curve, (), abs(total), name)
 
 
 def _steady(curve: "Curve", points: "list[Point]") -> None:
@@ -196,9 +209,12 @@ def _wander(point: "Point", lane: int) -> float:
 
 
 def _resolved(curve: "Curve", points: "list[Point]") -> None:
-    lanes, ordered = range(len(curve.inputs)), sorted(points, key=lambda p: (p.x[0], p.number))
+    lanes, ordered = range(len(curve.inputs)), in_order(points)
+    reach = 8 * max([point.error(0) for point in points] + [0])  # beyond any pair's limit
     for at, a in enumerate(ordered):
         for b in ordered[at + 1 : at + 9]:
+            if b.x[0] - a.x[0] > reach:
+                break
             apart = max(abs(u - v) / span for u, v, span in zip(a.y, b.y, curve.spans))
             limits = [5 * (a.error(i) ** 2 + b.error(i) ** 2) ** 0.5 for i in lanes]
             # A noisy sensor may be unable to tell near references apart, and yet be sound.
@@ -267,10 +283,11 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
                 limit = 1 / 20 if point.count >= RUN else 1 / 10
                 failed = failed or beyond - free**0.5 / 300 > free * limit
                 # One point that the others, agreeing closely among themselves, put far away.
-                scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
-                if complete and spare > 1 and beyond > free * (1 / 50 + scatter):
+                if complete and spare > 1 and beyond > free / 50 and not failed:
+                    scatter = curve.noise(point, lambda lane: curve.scatter[lane])[at] / span
                     others = max(squares / point.weight - share, 0) * stretch**2 / (spare - 1)
-                    failed = failed or beyond > 15 * ((others + 1e-7) * free) ** 0.5
+                    far = beyond > free * (1 / 50 + scatter)
+                    failed = far and beyond > 15 * ((others + 1e-7) * free) ** 0.5
             if share > blame:
                 blame, culprit = share, row
         if failed:
@@ -304,7 +321,7 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
     stepping = "step(" in curve.fields["terms"]  # and so meant to jump
     if len(curve.inputs) > 1 or not points or stepping or "prior" in curve.options:
         return
-    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
+    ordered = in_order(points)
     ends = zip(curve.at(curve.low[:1])[0], curve.at(curve.high[:1])[0])
     for at, (first, last) in enumerate(ends):
         rise = ordered[-1].y[at] - ordered[0].y[at] if len(points) == curve.samples else 0
@@ -319,15 +336,3 @@ def _monotonic(curve: "Curve", points: "list[Point]") -> None:
                     peak, place = sign * value, curve.low[0] + offsets[0]
                 elif sign * value < peak - slack:
                     raise failed("turn", curve, (), curve.outputs[at], curve.inputs[0], place)
-
-
-def _in_order(curve: "Curve", points: "list[Point]") -> None:
-    """A table goes through any point, so only one that is out of order shows a wrong reference."""
-    ordered = sorted(points, key=lambda point: (point.x[0], point.number))
-    sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
-    for point in points:
-        if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
-            raise failed("flat", curve, [point])
-    for a, b in zip(ordered, ordered[1:]):
-        if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
-            raise failed("disorder", curve, [a, b])

@@ -18,7 +18,7 @@ if False:
     from collections.abc import Callable
     from typing import Any
 
-    from calfit.derived.gauge import Point
+    from calfit.derived.gauge import Curve, Point
     from calfit.programs.script import Script
     from calfit.programs.state import State
 
@@ -85,6 +85,21 @@ class Table(PointFit):
         model.notes = line.notes
         return model
 
+    def check(self, curve: "Curve", points: "list[Point]", *_: "Any") -> None:
+        """A table goes through any point, so only one out of order shows a wrong reference."""
+        from calfit.derived.gauge import RUN, in_order
+        from calfit.derived.verdict import check_points, failed
+
+        check_points(curve, points)
+        ordered = in_order(points)
+        sign = 1 if curve.at(curve.high[:1])[0] > curve.at(curve.low[:1])[0] else -1
+        for point in points:
+            if point.count < RUN and point.variance[0] > (curve.ranges[0] / 50) ** 2:
+                raise failed("flat", curve, [point])
+        for a, b in zip(ordered, ordered[1:]):
+            if sign * (a.y[0] - b.y[0]) > curve.spans[0] / 200:
+                raise failed("disorder", curve, [a, b])
+
     def _table_of(self, knots: int, scale: float) -> Model:
         return Model(build(from_fields(dict(self.fields, knots=str(knots)))), scale)
 
@@ -109,7 +124,9 @@ def _fill(knots: "Any", points: "list[Point]", pooled: bool) -> int:
     knot, and so do pooled ones near each other at one reference, as from a sweep up and down.
     Returns how many cells that took.
     """
-    points.sort(key=lambda point: (_order(point.x), point.number))
+    from calfit.derived.gauge import in_order
+
+    points = in_order(points, lambda point: _order(point.x))
     near = (Double(points[-1].x) - Double(points[0].x)) / 20
     used = readings = 0
     x = y = last_x = last_y = ZERO

@@ -18,6 +18,7 @@ MAX_TERMS = 36  # with the intercept: a full quadratic in seven inputs
 MAX_OUTPUTS = 8
 MAX_LENGTH = 16384
 _SPACE = " \t\r\n"  # MicroPython knows no other, and must agree with the host
+_last: Basis | None = None
 
 
 def describe(
@@ -82,13 +83,17 @@ def names(given: "Names", letter: str) -> list[str]:
 
 
 def from_fields(fields: dict[str, str]) -> Basis:
-    """The inverse of `Basis.fields`."""
+    """The inverse of `Basis.fields`. The models of one fit ask for the same in turn."""
+    global _last
+    if (last := _last) and last.fields == fields:
+        return last
     inputs, outputs = fields["inputs"].split("\t"), fields["outputs"].split("\t")
     options = fields["options"].split()
     basis = describe(inputs, outputs, fields["terms"], options, fields["recipe"], 1, True, True)
     if "knots" in fields and basis.recipe == "table" and len(inputs + outputs) == 2:
         basis.knots = min(max(int(fields["knots"]), 2), MOST_KNOTS)
         basis.fields["knots"] = str(basis.knots)
+    _last = basis
     return basis
 
 
@@ -105,13 +110,19 @@ def _polynomial(inputs: int, degree: int) -> "list[list[Variable]]":
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """Split outside parentheses."""
+    """Split outside parentheses, and not within a number such as 1e+3."""
     parts: list[str] = []
     depth = 0
     for piece in text.split(separator):
-        parts.append(parts.pop() + separator + piece if depth else piece)
+        within = separator == "+" and parts and piece[:1].isdigit() and _ends_in_exponent(parts[-1])
+        parts.append(parts.pop() + separator + piece if depth or within else piece)
         depth += piece.count("(") - piece.count(")")
     return [part.strip(_SPACE) for part in parts]
+
+
+def _ends_in_exponent(text: str) -> bool:
+    before = text[:-1].rstrip("0123456789.")
+    return text[-1:] in ("e", "E") and before != text[:-1] and before[-1:] in " */^-"
 
 
 def _products(parts: list[str], inputs: list[str]) -> "list[list[Variable]]":
