@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", metavar="LOG", help="text, gzip or xlsx; - for standard input")
+    parser.add_argument("log", metavar="LOG", help="text, JSON or a workbook; - for standard input")
     parser.add_argument("-o", "--output", metavar="FILE", help="save the calibration")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_port(parser)
