@@ -24,7 +24,7 @@ FINDINGS = {
     "clipped": (
         "unclipped",
         "",
-        "the reading is clipped at {0}, and the rest cannot be fitted alone: add references within"
+        "the reading is clipped at {0}, which this fit cannot do without: take references within"
         " the sensor's range, or lower its gain",
     ),
     "moving": (

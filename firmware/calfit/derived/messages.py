@@ -34,10 +34,9 @@ def explain(state: "State", refusal: "Refusal", last_rejection: str) -> str:
         )
     if pooled and reason == refusals.TOO_FEW_SAMPLES and refusal.samples:
         return (
-            f"too few distinct reference values: {refusal.samples}, where"
-            f" {', '.join(terms)} need {len(terms)}. The"
-            " readings at one reference make one point, even if its meter jitters: add other"
-            " references, or use fewer terms" + load_cell_advice(basis.fields)
+            f"too few distinct reference values: {refusal.samples}, where this curve needs"
+            f" {len(terms)}. The readings at one reference make one point, even if its meter"
+            " jitters: add other references, or use fewer terms" + load_cell_advice(basis.fields)
         )
     if reason == refusals.DEPENDENT:
         return (

@@ -157,7 +157,7 @@ def _pooled_points(rows: Samples, follower: PointFollower, spikes: int) -> Fed:
     if len(points) < len(rows):
         points = points.noting(
             f"Pooled {len(rows)} readings into {count_of(len(points), 'point')}, leaving out "
-            f"{spikes} as spikes; --no-pool fits the rows.",
+            f"{spikes} as spikes; `fit --no-pool` fits the rows.",
             "pooling",
         )
     owners = np.maximum(np.searchsorted(starts, np.arange(len(rows)), "right") - 1, 0)
