@@ -50,6 +50,15 @@ def test_a_board_on_the_line_is_recorded_as_found_and_as_left():
     assert "PASS, bit for bit" in calfit("verify", row["log"], "--port", "sim").output
 
 
+def test_a_session_s_log_that_is_fitted_again_keeps_how_the_board_was_found():
+    calfit(*LINE, "--log", "a.log").output  # noqa: B018
+    found = float(last_row()["as_found_error"])
+    assert calfit(*LINE, "--resume", "a.log", "--degree", 2).code == 0
+    assert float(last_row()["as_found_error"]) == approx(found, abs=0.005)
+    result = json.loads(calfit("fit", "a.log", "--port", "sim", "--save", "scale", "--json").output)
+    assert result["as_found"]["largest"] == approx([found], abs=0.005)
+
+
 def test_a_board_outside_a_limit_keeps_its_old_calibration():
     before = on_the_board()
     outcome = calfit(*LINE, "--gain-limits=-22,-20", "--report", "a.html")

@@ -69,7 +69,7 @@ def test_notes_that_a_board_wrote_are_shown_as_text():
     assert "Made: 2027-01-02 17:50:33 by the board's clock\nby: ?[2J\ndue: soon" in text
 
 
-def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale):
+def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale, write_log):
     old = Model.from_formula("grams = (counts - 8000) / 400")  # 5 % high
     old.tare(8000, -20)
     old.save("a.cal")
@@ -81,7 +81,24 @@ def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale):
     assert result["as_found"]["within_tolerance"] is False
     assert "OUTSIDE the tolerance of 1, with an error of -20 " in Path("a.html").read_text("utf-8")
     assert "Largest error as found: -20\n" in calfit("show", "a.cal").output
-    assert "within the tolerance" in calfit("fit", scale, "-o", "a.cal", "--tolerance", 1).output
+    later = write_log(counts=8042 + 420 * GRAMS, grams=GRAMS)
+    assert "within the tolerance" in calfit("fit", later, "-o", "a.cal", "--tolerance", 1).output
+
+
+def test_fitting_a_log_again_keeps_how_the_sensor_was_found(fitted, scale):
+    Model.from_formula("grams = (counts - 8000) / 420 - 20").save("a.cal")
+    fitted(scale, "-o", "a.cal")
+    again = fitted(scale, "-o", "a.cal", "--degree", 2, "--tolerance", 1, "--report", "a.html")
+    assert (again["as_found"]["largest"], again["as_found"]["within_tolerance"]) == ([-20], False)
+    assert "OUTSIDE the tolerance of 1, with an error of -20 " in Path("a.html").read_text("utf-8")
+    assert "Largest error as found: -20\n" in calfit("show", "a.cal").output
+
+
+def test_a_new_sensor_s_log_that_is_fitted_again_is_not_found_within_tolerance(fitted, scale):
+    fitted(scale, "-o", "a.cal")
+    text = calfit("fit", scale, "-o", "a.cal", "--tolerance", 1).output
+    assert "same log, the errors as found are unknown" in text
+    assert "within the tolerance" not in text
 
 
 def test_as_found_matches_columns_by_name_and_never_blocks_a_new_calibration(fitted, write_log):

@@ -1,6 +1,7 @@
 """The errors at a calibration's points under the one that it replaces, and under itself."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from calfit_host.logs.samples import Samples
 class Replaced:
     place: str  # such as `scale.cal`, or `scale on the board`
     model: Model | None  # None if it is damaged
+    same_log: bool = False  # whether it was fitted to the log that is now fitted again
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,7 @@ class AsFound:
 
     replaced: Replaced
     names: tuple[str, ...]
-    found: (
-        Floats | None
-    )  # None if the old one cannot take these readings; NaN where it has no value
+    found: Floats | None  # None if the old one cannot show it; NaN where it has no value
     left: Floats
 
     @classmethod
@@ -33,17 +33,40 @@ class AsFound:
         old, names = replaced.model, points.outputs or ("radius",)
         if old is None or _shape(old) != _shape(model):
             return cls(replaced, names, None, _errors(model, points))
+        if replaced.same_log or _of_one_log(old, model):
+            return cls(replace(replaced, same_log=True), names, None, _errors(model, points))
         return cls(replaced, names, _errors(old, points), _errors(model, points))
 
+    def largest_found(self) -> list[float] | None:
+        """A fit of the same log knows how the sensor was found only from its own record."""
+        if self.found is not None:
+            return largest(self.found)
+        if self.replaced.same_log and self.replaced.model:
+            with suppress(ValueError):
+                noted = [*map(float, self.replaced.model.notes.get("as_found", "").split())]
+                return noted if len(noted) == len(self.names) else None
+        return None
+
     def was_within(self, tolerance: float | None) -> bool | None:
-        if tolerance is None or self.found is None:
+        if tolerance is None or (errors := self.largest_found()) is None:
             return None
-        return bool((np.abs(self.found) <= tolerance).all())
+        return all(abs(error) <= tolerance for error in errors)
 
 
 def largest(errors: Floats) -> list[float]:
     """Of each column, with its sign. NaN if any is NaN."""
     return [float(column[np.abs(column).argmax()]) for column in errors.T]
+
+
+def rms(errors: Floats) -> Floats:
+    """Of each column."""
+    return np.asarray(np.sqrt(np.mean(errors**2, axis=0)))
+
+
+def _of_one_log(old: Model, new: Model) -> bool:
+    """Other options may have picked other rows or columns of it."""
+    same = all(old.notes.get(key) == new.notes.get(key) for key in ("log_sha256", "log_options"))
+    return same and "log_sha256" in old.notes
 
 
 def _shape(model: Model) -> tuple[int, int, bool]:

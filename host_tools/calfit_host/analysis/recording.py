@@ -44,9 +44,9 @@ def recorded(
     assert assessment.evidence
     stated = procedure.reference_uncertainty
     found = AsFound.of(replaced, model, calibration.points) if replaced else None
-    if found and found.found is not None:
-        for key, errors in (("as_found", found.found), ("as_left", found.left)):
-            model.notes[key] = " ".join(f"{error:+.4g}" for error in largest(errors))
+    if found and (before := found.largest_found()):
+        for key, errors in (("as_found", before), ("as_left", largest(found.left))):
+            model.notes[key] = " ".join(f"{error:+.4g}" for error in errors)
     model.clamp(*procedure.clamp)
     provenance.stamp(model, procedure.notes)
     findings = Findings(

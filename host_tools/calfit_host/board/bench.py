@@ -51,7 +51,7 @@ class Bench:
         self.board, self.session, self.path = board, session, path
         self.basis = Fit.from_bytes(session.empty_fit).basis
         self._sensor = sensor
-        self._replaced = calibrations.replaced_on(board, session.name)
+        self._replaced = calibrations.replaced_on(board, session.name, session.result)
         self._log = Log(self._append, session.records)
         if not session.records:
             self._log.start(session.name, board.id, Fit.from_bytes(session.empty_fit))

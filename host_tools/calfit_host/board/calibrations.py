@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from calfit import CalibrationError, Model, named, storage
+from calfit.saving import curve_of
 from calfit_host.board.connection import Board, connect
 from calfit_host.errors import UserError
 
@@ -51,23 +52,27 @@ def fetch(board: Board, name: str, previous: bool = False) -> Model:
         raise UserError(f"{path} on {board}: {error}{remedy}") from None
 
 
-def replaced_on(board: Board, name: str) -> "Replaced | None":
-    """What saving under this name would displace."""
+def replaced_on(board: Board, name: str, result: Model | None) -> "Replaced | None":
+    """What saving under this name would displace. `result` is what the log ends with, if any."""
     path = _files(board).get(named.path(name))
-    return _replaced(f"{name} on the board", board.read(path) if path else b"")
+    return _replaced(f"{name} on the board", board.read(path) if path else b"", result)
 
 
-def replaced_in(path: str) -> "Replaced | None":
-    return _replaced(path, Path(path).read_bytes() if Path(path).exists() else b"")
+def replaced_in(path: str, result: Model | None) -> "Replaced | None":
+    return _replaced(path, Path(path).read_bytes() if Path(path).exists() else b"", result)
 
 
-def _replaced(place: str, data: bytes) -> "Replaced | None":
+def _replaced(place: str, data: bytes, result: Model | None) -> "Replaced | None":
     from calfit_host.analysis.as_found import Replaced
 
+    if not data:
+        return None
     try:
-        return Replaced(place, Model.from_bytes(data)) if data else None
+        model = Model.from_bytes(data)
     except CalibrationError:  # which must not stand in the way of a new one
         return Replaced(place, None)
+    same_log = result is not None and curve_of(result.to_bytes()) == curve_of(model.to_bytes())
+    return Replaced(place, model, same_log)
 
 
 def store(board: Board, name: str, model: Model) -> None:

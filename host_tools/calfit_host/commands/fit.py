@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calfit import CalibrationError, PointFit
+from calfit import CalibrationError, Model, PointFit
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
 from calfit_host.board import calibrations, remote
@@ -73,9 +73,10 @@ def run(args: argparse.Namespace) -> int:
     settings = model_options.settings_from(args, prior=prior)
     procedure = record_options.procedure_from(args)
     _check_destinations(args, settings)
-    calibration = held_to(procedure.limits, _calibrate(args, settings))
+    calibration, result = _calibrate(args, settings)
+    calibration = held_to(procedure.limits, calibration)
     verdict = calibration.verdict
-    replaced = calibrations.replaced_in(args.output) if args.output else None
+    replaced = calibrations.replaced_in(args.output, result) if args.output else None
     if verdict.check and not args.force:
         with suppress(UserError):  # the verdict says more than that numpy disagrees too
             refused = replace(recorded(calibration, procedure, replaced), refused=True)
@@ -83,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("not saved: " + verdict.message(calibration.rows.source))
     with connect_to_library(args.port) if args.port or args.save else nullcontext() as board:
         if board and args.save:
-            replaced = calibrations.replaced_on(board, args.save) or replaced
+            replaced = calibrations.replaced_on(board, args.save, result) or replaced
         assessment = recorded(calibration, procedure, replaced)
         if board:
             _verify_and_save(board, calibration, args.save)
@@ -120,7 +121,8 @@ def _check_destinations(args: argparse.Namespace, settings: Settings) -> None:
         )
 
 
-def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
+def _calibrate(args: argparse.Namespace, settings: Settings) -> tuple["Calibration", Model | None]:
+    """And the result that the log ends with, if it is a session's."""
     from calfit_host.analysis.advice import advised
     from calfit_host.analysis.calibration import replay
 
@@ -135,18 +137,17 @@ def _calibrate(args: argparse.Namespace, settings: Settings) -> "Calibration":
             raise UserError(". ".join([str(error), *chosen])) from None
         if logs.given_options(args):
             calibration.model.notes["log_options"] = logs.options_note(args)
-        return calibration
+        return calibration, None
     if flags := logs.given_options(args):
         flag = flags[0].partition("=")[0]
         raise UserError(f"{source.name} is a session's log, which has no columns; leave out {flag}")
     session = session_log.read(source)
+    samples = session.samples(source)
     if settings.given():
-        return advised(session.samples(source), settings, args.tolerance, args.force)
-    calibration = replay(
-        PointFit.from_bytes(session.empty_fit), session.samples(source), args.tolerance
-    )
+        return advised(samples, settings, args.tolerance, args.force), session.result
+    calibration = replay(PointFit.from_bytes(session.empty_fit), samples, args.tolerance)
     calibration.model.notes["board"] = session.board_id
-    return calibration
+    return calibration, session.result
 
 
 def _verify_and_save(board: Board, calibration: "Calibration", name: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from calfit_host.analysis.as_found import AsFound, largest
+from calfit_host.analysis.as_found import AsFound, largest, rms
 from calfit_host.analysis.assessment import Findings
 from calfit_host.analysis.performance import LISTED, Performance
 from calfit_host.analysis.visits import SIDES
@@ -18,7 +18,7 @@ def as_data(findings: Findings, points: Samples) -> dict[str, Any]:
     as_found = findings.as_found
     result = {
         "as_found": as_found and _as_found(as_found, findings.tolerance),
-        "as_left": as_found and _errors(as_found.left),
+        "as_left": as_found and {"largest": largest(as_found.left), "rms": rms(as_found.left)},
         "response": [response._asdict() for response in findings.responses],
         "performance": [
             _performance(performance, points, findings.found(at))
@@ -37,18 +37,13 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _errors(errors: Floats | None) -> dict[str, Any]:
-    if errors is None:
-        return {"largest": None, "rms": None}
-    return {"largest": largest(errors), "rms": np.sqrt(np.mean(errors**2, axis=0))}
-
-
 def _as_found(as_found: AsFound, tolerance: float | None) -> dict[str, Any]:
     old = as_found.replaced.model
     return {
         "calibration": as_found.replaced.place,
         "made": old and old.notes.get("made"),
-        **_errors(as_found.found),
+        "largest": as_found.largest_found(),
+        "rms": None if as_found.found is None else rms(as_found.found),
         "within_tolerance": as_found.was_within(tolerance),
     }
 

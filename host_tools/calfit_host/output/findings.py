@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from calfit_host.analysis import provenance
-from calfit_host.analysis.as_found import AsFound, largest
+from calfit_host.analysis.as_found import AsFound, rms
 from calfit_host.analysis.assessment import Assessment, Findings
 from calfit_host.analysis.budget import Budget, K
 from calfit_host.analysis.performance import LISTED, Performance
@@ -53,10 +53,10 @@ def sections(assessment: Assessment, every_point: bool = False) -> Iterator[Sect
 
 def condition(findings: Findings | None) -> str:
     """Whether the sensor had been reading right, if that is known."""
-    if not (findings and findings.as_found and findings.as_found.found is not None):
+    if not (findings and findings.as_found and (found := findings.as_found.largest_found())):
         return ""
     as_found, tolerance = findings.as_found, findings.tolerance
-    errors = zip(largest(findings.as_found.found), as_found.names, strict=True)
+    errors = zip(found, as_found.names, strict=True)
     off = ", ".join(f"{_signed(error)} in {name}" for error, name in errors)
     if tolerance is None:
         return f"As found, its largest error was {off}."
@@ -90,6 +90,10 @@ def _places(performance: Performance) -> Callable[..., str]:
 
 def _as_found(as_found: AsFound, points: Samples) -> Section:
     title, old, place = "As found and as left", as_found.replaced.model, as_found.replaced.place
+    if as_found.replaced.same_log:
+        kept = "its largest error as found is kept" if as_found.largest_found() else ""
+        why = f"{place} was made from this same log"
+        return Section(title, text=[f"Since {why}, {kept or 'the errors as found are unknown'}."])
     if old is None or as_found.found is None:
         why = "is damaged" if old is None else "is of another kind of sensor"
         return Section(title, text=[f"The errors as found are unknown: {place} {why}."])
@@ -101,7 +105,7 @@ def _as_found(as_found: AsFound, points: Samples) -> Section:
         ):
             worst = np.abs(errors).argmax()
             where = number(points.y[worst, at], 7) if points.outputs else ""
-            size = float(np.sqrt(np.mean(errors**2)))
+            size = float(rms(errors))
             rows.append([state, name, _signed(errors[worst]), where, _signed(size).lstrip("+")])
     made = provenance.when_made(old)
     text = [f"As found is under {place}{f', made {made}' if made else ''}."]

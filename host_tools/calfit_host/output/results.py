@@ -144,10 +144,10 @@ def measured(assessment: "Assessment") -> dict[str, object]:
 
     model, findings, evidence = assessment.model, assessment.findings, assessment.evidence
     assert findings and evidence
-    found = findings.as_found.found if findings.as_found else None
+    found = findings.as_found and findings.as_found.largest_found()
     values: dict[str, object] = {
         "worst_error": abs(largest(evidence.residuals)[0]),
-        "as_found_error": None if found is None else largest(found)[0],
+        "as_found_error": found and found[0],
     }
     for response in findings.responses:
         which = f":{response.input}" * (len(findings.responses) > 1)
