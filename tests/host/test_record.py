@@ -114,6 +114,11 @@ def test_as_found_matches_columns_by_name_and_never_blocks_a_new_calibration(fit
     assert fitted(log, "-x", "a,b", "-o", "a.cal")["as_found"]["largest"] == [None]
 
 
+def test_an_old_curve_that_runs_away_has_no_value_as_found(fitted, scale):
+    Model.from_formula("grams = exp(counts / 320)").save("a.cal")  # 1e295 at 500 g
+    assert fitted(scale, "-o", "a.cal", "--report", "a.html")["as_found"]["largest"] == [None]
+
+
 def cycled(readings):
     """Three cycles of a bowed cell that reads high on the way down: a row of counts a visit."""
     rng, grams = np.random.default_rng(3), np.array([0.0, *CYCLE * 3])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calfit import Model
+from calfit.programs.layout import BEYOND
 from calfit.recipes.ellipsoid import Ellipsoid
 from calfit_host.analysis.curve import Curve
 from calfit_host.arrays import Floats
@@ -82,7 +83,7 @@ def _errors(model: Model, points: Samples) -> Floats:
     else:
         lengths = np.linalg.norm(shown, axis=1, keepdims=True)
         errors = lengths - Ellipsoid.parameters(model)["radius"]
-    return np.where(np.isfinite(errors), errors, np.nan)
+    return np.where(np.abs(errors) < BEYOND, errors, np.nan)
 
 
 def _order(wanted: list[str], held: tuple[str, ...]) -> list[int]:
