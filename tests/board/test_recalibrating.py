@@ -59,6 +59,12 @@ def test_a_session_s_log_that_is_fitted_again_keeps_how_the_board_was_found():
     assert result["as_found"]["largest"] == approx([found], abs=0.005)
 
 
+def test_a_line_through_two_points_has_no_error_that_could_stand_out():
+    for references in ("0,500", "0.1,333.3", "7,777.7"):
+        assert calfit(*LINE[:-1], references).code == 0
+        assert last_row()["worst_error"] == "0.0"
+
+
 def test_a_board_outside_a_limit_keeps_its_old_calibration():
     before = on_the_board()
     outcome = calfit(*LINE, "--gain-limits=-22,-20", "--report", "a.html")

@@ -29,6 +29,7 @@ _FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficie
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _BOARD_IN_LOG = re.compile(r"-([0-9a-f]{8,})-\d+\.log$")
+_ROUNDING = 1e-10  # of the largest reference: all that an exact fit misses its points by
 _LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
 
 
@@ -145,8 +146,9 @@ def measured(assessment: "Assessment") -> dict[str, object]:
     model, findings, evidence = assessment.model, assessment.findings, assessment.evidence
     assert findings and evidence
     found = findings.as_found and findings.as_found.largest_found()
+    worst = abs(largest(evidence.residuals)[0])
     values: dict[str, object] = {
-        "worst_error": abs(largest(evidence.residuals)[0]),
+        "worst_error": worst if worst > _ROUNDING * abs(evidence.points.y).max() else 0.0,
         "as_found_error": found and found[0],
     }
     for response in findings.responses:
