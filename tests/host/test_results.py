@@ -62,6 +62,19 @@ def test_the_user_s_own_cells_stay_apart_from_new_columns():
     assert (failed[8:], added[8:]) == (["reworked", ""], ["", "420.5"])
 
 
+def test_tidied_headings_still_name_their_columns():
+    FILE.write_text(
+        'Time, Board, Name, Result, Worst error, Reason\n09:00, b0, scale, PASS, 0.25, "1, 2"\n'
+    )
+    add("b1", worst_error=0.75)
+    assert [(row["Worst error"], row["Reason"]) for row in rows()] == [
+        ("0.25", "1, 2"),
+        ("0.75", ""),
+    ]
+    spread = json.loads(calfit("results", "--json").output)["scale"]["spread"]
+    assert spread["worst_error"]["mean"] == 0.5
+
+
 def test_stations_that_share_a_file_lose_no_row():
     with ThreadPoolExecutor(4) as stations:
         list(stations.map(lambda at: add(f"b{at}", **{f"note:{at % 6}": "x"}), range(12)))

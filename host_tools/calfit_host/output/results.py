@@ -41,11 +41,15 @@ class _Table:
     separator: str = ","
     encoding: str = "utf-8"
 
+    @property
+    def names(self) -> list[str]:
+        return [*map(_own_name, self.header)]
+
     def column(self, at: int) -> list[str]:
         return [row[at].strip() if at < len(row) else "" for row in self.rows]
 
     def figures(self) -> dict[str, list[str]]:
-        places = {name: at for at, name in enumerate(self.header)}
+        places = {name: at for at, name in enumerate(self.names)}
         ordered = [name for kind in _FIGURES for name in places if name.partition(":")[0] == kind]
         return {name: self.column(places[name]) for name in ordered}
 
@@ -63,6 +67,12 @@ class _Table:
         return out.getvalue()
 
 
+def _own_name(heading: str) -> str:
+    """What calfit calls a column whose heading was tidied, as to `Worst error`."""
+    kind, colon, which = heading.strip().partition(":")
+    return kind.lower().replace(" ", "_") + colon + which
+
+
 def _read(path: Path) -> _Table:
     import chardet
 
@@ -72,12 +82,13 @@ def _read(path: Path) -> _Table:
     if not text.strip():
         return _Table([], list(HEADER), [])
     for separator in _SEPARATORS:
+        lines = io.StringIO(text, newline="")
         try:
-            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True))
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:
             continue
         for at, row in enumerate(rows):
-            if {"time", "board", "name", "result"} <= set(row):
+            if {"time", "board", "name", "result"} <= {*map(_own_name, row)}:
                 return _Table(rows[:at], row, rows[at + 1 :], separator, encoding)
     raise UserError(
         f"{path} has other columns than calfit's results, or is no CSV file: name another file"
@@ -97,9 +108,9 @@ def append(path: Path, values: dict[str, object]) -> None:
         table = _read(path)
         header, mark, encoding = table.header, table.decimal_mark(), table.encoding
         cells = {table.held(key): table.held(_written(values[key], mark)) for key in values}
-        if new := [name for name in cells if name not in header]:
+        if new := [name for name in cells if name not in table.names]:
             header = _padded(header, max(map(len, [header, *table.rows]))) + new
-        row = [cells.get(name, "") for name in header]
+        row = [cells.get(_own_name(heading), "") for heading in header]
         if new or not table.rows or not path.read_bytes().endswith(b"\r\n"):
             rows = [_padded(old, len(header)) if old else old for old in table.rows]
             text = table.text([*table.above, header, *rows, row])
@@ -115,7 +126,7 @@ def attempts(path: Path) -> Iterator["Attempt"]:
 
     table = _read(path)
     figures, notation = table.figures(), Notation(table.decimal_mark())
-    named = (dict(zip(table.header, map(str.strip, row), strict=False)) for row in table.rows)
+    named = (dict(zip(table.names, map(str.strip, row), strict=False)) for row in table.rows)
     # Other rows are empty, or the user's own sums.
     rows = [(at, row) for at, row in enumerate(named) if row.get("board") and row.get("result")]
     with suppress(KeyError, ValueError):  # the rows may have been sorted, or their times rewritten
