@@ -110,6 +110,13 @@ def test_boards_whose_ids_a_spreadsheet_rounded_stay_apart():
     assert failed == ["483118000123", "483118000124"]
 
 
+def test_a_date_in_a_log_s_name_is_not_taken_for_the_board():
+    for at, board in enumerate(("48311801", "48311802")):
+        add(board, "FAIL", log=f"batch-20270102-{at}.log")
+    failed = json.loads(calfit("results", "--json").output)["scale"]["failed"]
+    assert failed == ["48311801", "48311802"]
+
+
 def test_the_last_attempt_counts_however_the_rows_are_sorted():
     FILE.write_bytes(FIRST_RELEASE.replace("09:00", "09:30").replace("00e2", "00e1").encode())
     scale = json.loads(calfit("results", "--json").output)["scale"]

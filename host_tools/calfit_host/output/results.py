@@ -28,7 +28,6 @@ HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", 
 _FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficient")
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-_BOARD_IN_LOG = re.compile(r"-([0-9a-f]{8,})-\d+\.log$")
 _ROUNDING = 1e-10  # of the largest reference: all that an exact fit misses its points by
 _LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
 
@@ -135,9 +134,6 @@ def attempts(path: Path) -> Iterator["Attempt"]:
         place = f"{path}, row {len(table.above) + at + 2}"
         if (result := cells["result"].upper()) not in ("PASS", "FAIL", "FORCED"):
             raise UserError(f"{place}: the result {cells['result']!r} is not PASS, FAIL or FORCED")
-        # A spreadsheet rounds an id that looks like a number, but not the log's name.
-        if is_number(cells["board"]) and (whole := _BOARD_IN_LOG.search(cells.get("log", ""))):
-            cells["board"] = whole[1]
         values = {}
         for name, column in figures.items():
             try:
@@ -145,9 +141,14 @@ def attempts(path: Path) -> Iterator["Attempt"]:
                     values[name] = value
             except CellError:
                 raise UserError(f"{place}: {name} is {column[at]!r}; correct that number") from None
-        yield Attempt(
-            cells["board"], cells.get("name", ""), result, cells.get("reason", ""), values
-        )
+        yield Attempt(_board(cells), cells.get("name", ""), result, cells.get("reason", ""), values)
+
+
+def _board(cells: dict[str, str]) -> str:
+    """A spreadsheet rounds an id that looks like a number, but not the name that its log got."""
+    default_log = re.escape(cells.get("name", "")) + r"-([0-9a-f]{8,})-\d+\.log"
+    whole = is_number(cells["board"]) and re.fullmatch(default_log, cells.get("log", ""))
+    return whole[1] if whole else cells["board"]
 
 
 def measured(assessment: "Assessment") -> dict[str, object]:
