@@ -190,6 +190,13 @@ def test_hysteresis_is_the_same_however_the_log_is_fitted(fitted, write_log, rea
     assert (found["hysteresis"]["cycles"], found["uncertainty"]) == (3, None)
 
 
+def test_a_table_s_resolution_counts_where_a_reference_was_met_again(fitted, write_log):
+    log = write_log(raw=[0, 49, 100, 51, 1, 50, 101], level=[0, 5, 10, 5, 0, 5, 10])
+    (found,) = fitted(log, "--recipe", "table", "--reference-uncertainty", 0)["performance"]
+    at_five = [point["budget"]["resolution"] for point in found["points"][1::2]]
+    assert at_five == approx([0.1 / 12**0.5] * 3, rel=0.02)
+
+
 def test_a_set_point_that_a_meter_reads_is_met_again(fitted, write_log):
     celsius = np.array([0.02, 25.03, 49.96, 75.01, 50.04, 24.98, -0.01])
     lag = np.array([0, 0, 0, 0, 0.4, 0.2, 0])

@@ -3,7 +3,7 @@
 docs/record.md has the formulas. Every figure is in the output's units, and NaN if it is unknown.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -104,10 +104,11 @@ def performances(
         pooled = points_at(fed, points, np.arange(len(points)))
         counts = np.array([point.count for point in pooled])
         spreads[counts > 1] = np.sqrt(np.abs([point.variance for point in pooled]))[counts > 1]
-    errors, scatter = curve.predict(points.x) - points.y, in_outputs(curve, points.x, spreads)
-    levels = reference_levels(points.y)
+    errors, levels = curve.predict(points.x) - points.y, reference_levels(points.y)
     scattered = np.median(counts) < RUN and levels.max() >= TYPED
-    visits = Visits.of(fed, curve, np.arange(len(points)) if scattered else levels)
+    visited = np.arange(len(points)) if scattered else levels
+    curve = _through_means(curve, points, visited)
+    visits, scatter = Visits.of(fed, curve, visited), in_outputs(curve, points.x, spreads)
     unordered = scattered or visits.of_points is None
     sides = 0 * counts if unordered else visits.sides[visits.of_points]
     deviations = _from_a_line(curve, points, levels)
@@ -140,6 +141,14 @@ def performances(
         return Performance(points.outputs[at], *columns, repeatability, revisited, shown, budget)
 
     return [of_output(at) for at in range(len(points.outputs))]
+
+
+def _through_means(curve: Curve, points: Samples, levels: Ints) -> Curve:
+    """A table may go through every visit, which hides their differences and leaves it flat."""
+    if curve.knots is None:
+        return curve
+    x, y = (means_by(levels, values[:, 0]) for values in (points.x, points.y))
+    return replace(curve, knots=np.column_stack([x, y])[np.argsort(x)])
 
 
 def _from_a_line(curve: Curve, points: Samples, levels: Ints) -> Floats:

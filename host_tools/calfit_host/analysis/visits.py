@@ -1,6 +1,6 @@
 """A log as the bench saw it: which reference each visit was to, and from which side it came."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,9 +27,6 @@ class Visits:
     @classmethod
     def of(cls, fed: Fed, curve: Curve, levels: Ints) -> "Visits":
         """`levels` are those of the points."""
-        if curve.knots is not None:  # a table may go through every visit, and so hide them
-            x, y = (means_by(levels, values[:, 0]) for values in (fed.points.x, fed.points.y))
-            curve = replace(curve, knots=np.column_stack([x, y])[np.argsort(x)])
         parts = _taken_apart(fed, curve)
         owners, x = parts or (np.arange(len(levels)), fed.points.x)
         begins = np.diff(levels[owners], prepend=-1) != 0
