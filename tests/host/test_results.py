@@ -75,6 +75,13 @@ def test_tidied_headings_still_name_their_columns():
     assert spread["worst_error"]["mean"] == 0.5
 
 
+def test_a_column_of_the_user_s_is_not_taken_for_calfit_s_namesake():
+    FILE.write_text("time,board,name,result,Name\n09:00,b0,scale,PASS,Ada\n")
+    add("b1")
+    assert [row["Name"] for row in rows()] == ["Ada", ""]
+    assert json.loads(calfit("results", "--json").output)["scale"]["boards"] == 2
+
+
 def test_stations_that_share_a_file_lose_no_row():
     with ThreadPoolExecutor(4) as stations:
         list(stations.map(lambda at: add(f"b{at}", **{f"note:{at % 6}": "x"}), range(12)))

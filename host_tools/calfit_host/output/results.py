@@ -42,7 +42,9 @@ class _Table:
 
     @property
     def names(self) -> list[str]:
-        return [*map(_own_name, self.header)]
+        """A `Name` beside calfit's `name` is a column of the user's."""
+        pairs = zip(self.header, map(_own_name, self.header), strict=True)
+        return [heading if own in self.header else own for heading, own in pairs]
 
     def column(self, at: int) -> list[str]:
         return [row[at].strip() if at < len(row) else "" for row in self.rows]
@@ -105,11 +107,11 @@ def append(path: Path, values: dict[str, object]) -> None:
     path.touch()  # the user may have moved it meanwhile
     with _locked(path):
         table = _read(path)
-        header, mark, encoding = table.header, table.decimal_mark(), table.encoding
+        mark, encoding = table.decimal_mark(), table.encoding
         cells = {table.held(key): table.held(_written(values[key], mark)) for key in values}
         if new := [name for name in cells if name not in table.names]:
-            header = _padded(header, max(map(len, [header, *table.rows]))) + new
-        row = [cells.get(_own_name(heading), "") for heading in header]
+            table.header = _padded(table.header, max(map(len, [table.header, *table.rows]))) + new
+        header, row = table.header, [cells.get(name, "") for name in table.names]
         if new or not table.rows or not path.read_bytes().endswith(b"\r\n"):
             rows = [_padded(old, len(header)) if old else old for old in table.rows]
             text = table.text([*table.above, header, *rows, row])
