@@ -256,6 +256,16 @@ def test_a_sensor_outside_a_limit_is_not_saved(write_log, zero, gain, noise, cau
     assert Model.load("a.cal").notes["verdict"] == "forced"
 
 
+@pytest.mark.parametrize("readings", [3, 6, 20])
+def test_hysteresis_is_not_taken_for_noise(fitted, write_log, readings):
+    counts, grams, _ = cycled(readings)
+    expected = np.sqrt(counts.var(axis=1, ddof=1).mean())
+    counts[12, 1] += 5000
+    log = write_log(counts=counts.ravel(), grams=grams.repeat(readings))
+    (response,) = fitted(log, "--recipe", "load-cell", "--noise-limit", 20)["response"]
+    assert response["noise"] == approx(expected, rel=0.02)
+
+
 def test_a_limit_that_cannot_be_checked_fails(scale):
     assert calfit("fit", scale, *LIMITS[:4]).code == 0
     assert "noise of counts is unknown" in calfit("fit", scale, *LIMITS).refusal

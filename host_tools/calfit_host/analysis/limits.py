@@ -9,9 +9,13 @@ import numpy as np
 from calfit.derived.weighing import cells_of
 from calfit_host.analysis.calibration import Calibration
 from calfit_host.analysis.cells import Cells
+from calfit_host.analysis.feeding import Fed
+from calfit_host.analysis.visits import pooled_deviation, short_runs
+from calfit_host.arrays import Floats
 
 Range = tuple[float | None, ...]  # the low and the high limit, either of which may be open
 
+_SPIKE = 5  # times the scatter: how far from its point a reading was, if pooling left it out
 _CAUSES = {
     "gain": "check the sensor's type, its wiring and the amplifier's gain",
     "zero": "check for a preload, or for a sensor that was overloaded",
@@ -45,9 +49,23 @@ def responses(calibration: Calibration) -> list[Response]:
     gains = 1 / (slopes[0] if outputs == 1 else np.diag(slopes))
     nearest = np.abs(points.y).sum(axis=1).argmin()
     zeros = points.x[nearest, :sensing] - np.linalg.pinv(slopes) @ points.y[nearest]
-    noises = cells.scatter if cells.repeats else np.full(sensing, np.nan)
+    noises = _noises(calibration.fed, cells.scatter) if cells.repeats else np.full(sensing, np.nan)
     rows = zip(points.inputs, gains.tolist(), zeros.tolist(), noises.tolist(), strict=False)
     return [Response(*row) for row in rows]
+
+
+def _noises(fed: Fed, scatter: Floats) -> Floats:
+    """The scatter of a point that was put together from several visits holds their hysteresis
+    and drift too. Then the noise is that within each visit, unless those are of one reading.
+    """
+    if not (runs := short_runs(fed)):
+        return scatter
+    owners, readings = runs
+    visits = np.repeat(np.arange(len(owners)), [*map(len, readings)])
+    x = np.concatenate(readings)
+    kept = (np.abs(x - fed.points.x[owners[visits]]) <= _SPIKE * scatter).all(axis=1)
+    within = np.array([pooled_deviation(column, visits[kept]) for column in x[kept].T])
+    return np.where(np.isnan(within), scatter, within)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,15 @@ from calfit_host.analysis.calibration import Calibration
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.judging import points_at
 from calfit_host.analysis.uncertainty import Uncertainty
-from calfit_host.analysis.visits import DOWN, UP, Visits, means_by, reference_levels
+from calfit_host.analysis.visits import (
+    DOWN,
+    UP,
+    Visits,
+    means_by,
+    pooled_deviation,
+    reference_levels,
+    shares,
+)
 from calfit_host.arrays import Floats, Ints
 from calfit_host.logs.samples import Samples
 
@@ -115,7 +123,7 @@ def performances(
 
     def of_output(at: int) -> Performance:
         table = _levels(visits, at, levels, points.y[:, at], deviations[:, at])
-        repeatability = _pooled(visits.errors[:, at], _alike(visits))
+        repeatability = pooled_deviation(visits.errors[:, at], _alike(visits))
         if not (revisited := not np.isnan(repeatability)):
             repeatability = _of_readings(counts, scatter[:, at], errors[:, at], visits.of_points)
         budget = None
@@ -175,7 +183,7 @@ def _levels(visits: Visits, output: int, levels: Ints, y: Floats, deviations: Fl
     rising, falling = (means_by(visits.levels[side], errors[side], count) for side in sides)
     cycles = np.minimum(*(np.bincount(visits.levels[side], minlength=count) for side in sides))
     squares, spare = (
-        np.bincount(visits.levels, part, count) for part in _shares(errors, _alike(visits))
+        np.bincount(visits.levels, part, count) for part in shares(errors, _alike(visits))
     )
     return Levels(
         means_by(levels, y),
@@ -193,19 +201,8 @@ def _alike(visits: Visits) -> Ints:
     return 3 * visits.levels + visits.sides + 1
 
 
-def _shares(values: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """Each value's share of the squares about its group's mean, and of the degrees of freedom."""
-    return (values - means_by(groups, values)[groups]) ** 2, 1 - 1 / np.bincount(groups)[groups]
-
-
-def _pooled(values: Floats, groups: Ints) -> float:
-    """The pooled standard deviation."""
-    squares, spare = _shares(values, groups)
-    return float(np.sqrt(squares.sum() / spare.sum()))
-
-
 def _of_readings(counts: Ints, scatter: Floats, errors: Floats, visits: Ints | None) -> float:
     """The pooled standard deviation of successive readings, be they in points or rows."""
     if counts.max() > 1 or visits is None:
         return float(np.sqrt(np.nansum((counts - 1) * scatter**2) / (counts - 1).sum()))
-    return _pooled(errors, visits)
+    return pooled_deviation(errors, visits)

@@ -43,6 +43,17 @@ def means_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
     return np.asarray(np.bincount(groups, values, count) / np.bincount(groups, minlength=count))
 
 
+def shares(values: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """Each value's share of the squares about its group's mean, and of the degrees of freedom."""
+    return (values - means_by(groups, values)[groups]) ** 2, 1 - 1 / np.bincount(groups)[groups]
+
+
+def pooled_deviation(values: Floats, groups: Ints) -> float:
+    """The standard deviation within the groups. NaN if none has two values."""
+    squares, spare = shares(values, groups)
+    return float(np.sqrt(squares.sum() / spare.sum()))
+
+
 def reference_levels(y: Floats) -> Ints:
     """Which reference each point is at. Nearly equal ones count as one if the log keeps returning
     to them, as it does to a bath's set points.
@@ -62,9 +73,9 @@ def _returns(levels: Ints) -> int:
     return int(np.count_nonzero(np.diff(levels)) - levels.max())
 
 
-def _taken_apart(fed: Fed, curve: Curve) -> tuple[Ints, Floats] | None:
-    """If short runs of readings were put together: the point and the mean of each, in the order
-    of the log. A wide log, with several references on a line, tells no order.
+def short_runs(fed: Fed) -> tuple[Ints, list[Floats]] | None:
+    """If short runs of readings were put together: the point and the readings of each, in the
+    order of the log. A wide log, with several references on a line, tells no order.
     """
     steps = np.diff(fed.rows.lines)
     if fed.owners is None or (steps >= 0).all():
@@ -74,8 +85,14 @@ def _taken_apart(fed: Fed, curve: Curve) -> tuple[Ints, Floats] | None:
     starts = np.flatnonzero(np.diff(owners)) + 1
     if (np.diff(fed.rows.lines[order])[starts - 1] == 0).any():
         return None
-    x = np.array([mean_of(run.tolist()) for run in np.split(fed.rows.x[order], starts)])
-    owners = owners[np.append(0, starts)]
+    return owners[np.append(0, starts)], np.split(fed.rows.x[order], starts)
+
+
+def _taken_apart(fed: Fed, curve: Curve) -> tuple[Ints, Floats] | None:
+    """The point and the mean of each of the `short_runs` that is no spike."""
+    if not (runs := short_runs(fed)):
+        return None
+    owners, x = runs[0], np.array([mean_of(run.tolist()) for run in runs[1]])
     away = np.abs(curve.predict(x) - curve.predict(fed.points.x)[owners])
     kept = (away <= _SPIKE * np.ptp(fed.points.y, axis=0)).all(axis=1)
     return (owners[kept], x[kept]) if kept.any() else None
