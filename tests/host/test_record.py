@@ -190,6 +190,16 @@ def test_hysteresis_is_the_same_however_the_log_is_fitted(fitted, write_log, rea
     assert (found["hysteresis"]["cycles"], found["uncertainty"]) == (3, None)
 
 
+@pytest.mark.parametrize("readings", [2, 4])
+def test_a_spike_in_a_short_visit_is_no_hysteresis(fitted, write_log, readings):
+    grams = np.tile([0, 500, 1000, 500], 5)
+    counts = (8000 + 400 * grams + np.tile([0, 0, 0, 200], 5))[:, None] + np.tile([-5, 5], 2)
+    counts[5, 1] += 4000
+    log = write_log(counts=counts[:, :readings].ravel(), grams=grams.repeat(readings))
+    (found,) = fitted(log)["performance"]
+    assert found["hysteresis"]["value"] == approx(0.5, rel=0.01)
+
+
 def test_a_table_s_resolution_counts_where_a_reference_was_met_again(fitted, write_log):
     log = write_log(raw=[0, 49, 100, 51, 1, 50, 101], level=[0, 5, 10, 5, 0, 5, 10])
     (found,) = fitted(log, "--recipe", "table", "--reference-uncertainty", 0)["performance"]

@@ -15,7 +15,6 @@ from calfit_host.arrays import Floats
 
 Range = tuple[float | None, ...]  # the low and the high limit, either of which may be open
 
-_SPIKE = 5  # times the scatter: how far from its point a reading was, if pooling left it out
 _CAUSES = {
     "gain": "check the sensor's type, its wiring and the amplifier's gain",
     "zero": "check for a preload, or for a sensor that was overloaded",
@@ -60,11 +59,7 @@ def _noises(fed: Fed, scatter: Floats) -> Floats:
     """
     if not (runs := short_runs(fed)):
         return scatter
-    owners, readings = runs
-    visits = np.repeat(np.arange(len(owners)), [*map(len, readings)])
-    x = np.concatenate(readings)
-    kept = (np.abs(x - fed.points.x[owners[visits]]) <= _SPIKE * scatter).all(axis=1)
-    within = np.array([pooled_deviation(column, visits[kept]) for column in x[kept].T])
+    within = np.array([pooled_deviation(column, runs.of_readings) for column in runs.readings.T])
     return np.where(np.isnan(within), scatter, within)
 
 

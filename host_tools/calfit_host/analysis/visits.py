@@ -1,18 +1,20 @@
 """A log as the bench saw it: which reference each visit was to, and from which side it came."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import Fed
+from calfit_host.analysis.judging import points_at
 from calfit_host.arrays import Floats, Ints
-from calfit_host.logs.session_log import mean_of
 
 UP, DOWN = 1, -1
 SIDES = {UP: "up", DOWN: "down"}
 _NEAR = 0.005  # of full scale: how closely a reference that a meter reads is set again
-_SPIKE = 0.05  # of full scale: how far from its point a reading was, if pooling left it out
+_SPIKE = 5  # times the largest scatter of a point: how far a spike lies from the rest of its run
+_STRAY = 0.05  # of full scale: how far from its point a whole run was, if pooling left it out
 
 
 @dataclass(frozen=True)
@@ -73,26 +75,43 @@ def _returns(levels: Ints) -> int:
     return int(np.count_nonzero(np.diff(levels)) - levels.max())
 
 
-def short_runs(fed: Fed) -> tuple[Ints, list[Floats]] | None:
-    """If short runs of readings were put together: the point and the readings of each, in the
-    order of the log. A wide log, with several references on a line, tells no order.
-    """
-    steps = np.diff(fed.rows.lines)
-    if fed.owners is None or (steps >= 0).all():
+class Runs(NamedTuple):
+    """Short runs of readings that were put together, in the order of the log, without spikes."""
+
+    owners: Ints  # each run's point
+    of_readings: Ints  # each reading's run
+    readings: Floats
+
+
+def short_runs(fed: Fed) -> Runs | None:
+    """None if there were none. A wide log, with several references on a line, tells no order."""
+    if fed.owners is None or (np.diff(fed.rows.lines) >= 0).all():
         return None
     order = np.argsort(fed.rows.lines, kind="stable")
-    owners = fed.owners[order]
-    starts = np.flatnonzero(np.diff(owners)) + 1
-    if (np.diff(fed.rows.lines[order])[starts - 1] == 0).any():
+    owners, x = fed.owners[order], fed.rows.x[order]
+    changes = np.diff(owners) != 0
+    if (np.diff(fed.rows.lines[order])[changes] == 0).any():
         return None
-    return owners[np.append(0, starts)], np.split(fed.rows.x[order], starts)
+    runs = np.append(0, np.cumsum(changes))
+    variances = [point.variance for point in points_at(fed, fed.points, np.unique(owners))]
+    reach = _SPIKE * np.sqrt(np.abs(variances).max(axis=0))
+    medians = np.column_stack([_medians(runs, column) for column in x.T])
+    kept = (np.abs(x - medians[runs]) <= reach).all(axis=1)
+    _, firsts, runs = np.unique(runs[kept], return_index=True, return_inverse=True)
+    return Runs(owners[kept][firsts], runs, x[kept]) if kept.any() else None
+
+
+def _medians(groups: Ints, values: Floats) -> Floats:
+    counts, ordered = np.bincount(groups), values[np.lexsort((values, groups))]
+    starts = np.cumsum(counts) - counts
+    return np.asarray((ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2)
 
 
 def _taken_apart(fed: Fed, curve: Curve) -> tuple[Ints, Floats] | None:
-    """The point and the mean of each of the `short_runs` that is no spike."""
+    """The point and the mean of each of the `short_runs` that did not stray."""
     if not (runs := short_runs(fed)):
         return None
-    owners, x = runs[0], np.array([mean_of(run.tolist()) for run in runs[1]])
-    away = np.abs(curve.predict(x) - curve.predict(fed.points.x)[owners])
-    kept = (away <= _SPIKE * np.ptp(fed.points.y, axis=0)).all(axis=1)
-    return (owners[kept], x[kept]) if kept.any() else None
+    x = np.column_stack([means_by(runs.of_readings, column) for column in runs.readings.T])
+    away = np.abs(curve.predict(x) - curve.predict(fed.points.x)[runs.owners])
+    kept = (away <= _STRAY * np.ptp(fed.points.y, axis=0)).all(axis=1)
+    return (runs.owners[kept], x[kept]) if kept.any() else None
