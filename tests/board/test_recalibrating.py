@@ -50,6 +50,21 @@ def test_a_board_on_the_line_is_recorded_as_found_and_as_left():
     assert "PASS, bit for bit" in calfit("verify", row["log"], "--port", "sim").output
 
 
+def test_a_session_s_log_that_is_fitted_again_keeps_how_the_board_was_found():
+    calfit(*LINE, "--log", "a.log").output  # noqa: B018
+    found = float(last_row()["as_found_error"])
+    assert calfit(*LINE, "--resume", "a.log", "--degree", 2).code == 0
+    assert float(last_row()["as_found_error"]) == approx(found, abs=0.005)
+    result = json.loads(calfit("fit", "a.log", "--port", "sim", "--save", "scale", "--json").output)
+    assert result["as_found"]["largest"] == approx([found], abs=0.005)
+
+
+def test_a_line_through_two_points_has_no_error_that_could_stand_out():
+    for references in ("0,500", "0.1,333.3", "7,777.7"):
+        assert calfit(*LINE[:-1], references).code == 0
+        assert last_row()["worst_error"] == "0.0"
+
+
 def test_a_board_outside_a_limit_keeps_its_old_calibration():
     before = on_the_board()
     outcome = calfit(*LINE, "--gain-limits=-22,-20", "--report", "a.html")

@@ -69,7 +69,7 @@ def test_notes_that_a_board_wrote_are_shown_as_text():
     assert "Made: 2027-01-02 17:50:33 by the board's clock\nby: ?[2J\ndue: soon" in text
 
 
-def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale):
+def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale, write_log):
     old = Model.from_formula("grams = (counts - 8000) / 400")  # 5 % high
     old.tare(8000, -20)
     old.save("a.cal")
@@ -81,7 +81,24 @@ def test_a_scale_that_read_low_is_recorded_as_found_and_as_left(fitted, scale):
     assert result["as_found"]["within_tolerance"] is False
     assert "OUTSIDE the tolerance of 1, with an error of -20 " in Path("a.html").read_text("utf-8")
     assert "Largest error as found: -20\n" in calfit("show", "a.cal").output
-    assert "within the tolerance" in calfit("fit", scale, "-o", "a.cal", "--tolerance", 1).output
+    later = write_log(counts=8042 + 420 * GRAMS, grams=GRAMS)
+    assert "within the tolerance" in calfit("fit", later, "-o", "a.cal", "--tolerance", 1).output
+
+
+def test_fitting_a_log_again_keeps_how_the_sensor_was_found(fitted, scale):
+    Model.from_formula("grams = (counts - 8000) / 420 - 20").save("a.cal")
+    fitted(scale, "-o", "a.cal")
+    again = fitted(scale, "-o", "a.cal", "--degree", 2, "--tolerance", 1, "--report", "a.html")
+    assert (again["as_found"]["largest"], again["as_found"]["within_tolerance"]) == ([-20], False)
+    assert "OUTSIDE the tolerance of 1, with an error of -20 " in Path("a.html").read_text("utf-8")
+    assert "Largest error as found: -20\n" in calfit("show", "a.cal").output
+
+
+def test_a_new_sensor_s_log_that_is_fitted_again_is_not_found_within_tolerance(fitted, scale):
+    fitted(scale, "-o", "a.cal")
+    text = calfit("fit", scale, "-o", "a.cal", "--tolerance", 1).output
+    assert "same log, the errors as found are unknown" in text
+    assert "within the tolerance" not in text
 
 
 def test_as_found_matches_columns_by_name_and_never_blocks_a_new_calibration(fitted, write_log):
@@ -95,6 +112,11 @@ def test_as_found_matches_columns_by_name_and_never_blocks_a_new_calibration(fit
     assert "another kind of sensor" in calfit("fit", log, "-x", "a,b", "-o", "a.cal").output
     Model.from_formula("y = log(a) + b").save("a.cal")
     assert fitted(log, "-x", "a,b", "-o", "a.cal")["as_found"]["largest"] == [None]
+
+
+def test_an_old_curve_that_runs_away_has_no_value_as_found(fitted, scale):
+    Model.from_formula("grams = exp(counts / 320)").save("a.cal")  # 1e295 at 500 g
+    assert fitted(scale, "-o", "a.cal", "--report", "a.html")["as_found"]["largest"] == [None]
 
 
 def cycled(readings):
@@ -168,6 +190,23 @@ def test_hysteresis_is_the_same_however_the_log_is_fitted(fitted, write_log, rea
     assert (found["hysteresis"]["cycles"], found["uncertainty"]) == (3, None)
 
 
+@pytest.mark.parametrize("readings", [2, 4])
+def test_a_spike_in_a_short_visit_is_no_hysteresis(fitted, write_log, readings):
+    grams = np.tile([0, 500, 1000, 500], 5)
+    counts = (8000 + 400 * grams + np.tile([0, 0, 0, 200], 5))[:, None] + np.tile([-5, 5], 2)
+    counts[5, 1] += 4000
+    log = write_log(counts=counts[:, :readings].ravel(), grams=grams.repeat(readings))
+    (found,) = fitted(log)["performance"]
+    assert found["hysteresis"]["value"] == approx(0.5, rel=0.01)
+
+
+def test_a_table_s_resolution_counts_where_a_reference_was_met_again(fitted, write_log):
+    log = write_log(raw=[0, 49, 100, 51, 1, 50, 101], level=[0, 5, 10, 5, 0, 5, 10])
+    (found,) = fitted(log, "--recipe", "table", "--reference-uncertainty", 0)["performance"]
+    at_five = [point["budget"]["resolution"] for point in found["points"][1::2]]
+    assert at_five == approx([0.1 / 12**0.5] * 3, rel=0.02)
+
+
 def test_a_set_point_that_a_meter_reads_is_met_again(fitted, write_log):
     celsius = np.array([0.02, 25.03, 49.96, 75.01, 50.04, 24.98, -0.01])
     lag = np.array([0, 0, 0, 0, 0.4, 0.2, 0])
@@ -225,6 +264,16 @@ def test_a_sensor_outside_a_limit_is_not_saved(write_log, zero, gain, noise, cau
     assert not Path("a.cal").exists()
     assert calfit("fit", log, *LIMITS, "-o", "a.cal", "--force").code == 0
     assert Model.load("a.cal").notes["verdict"] == "forced"
+
+
+@pytest.mark.parametrize("readings", [3, 6, 20])
+def test_hysteresis_is_not_taken_for_noise(fitted, write_log, readings):
+    counts, grams, _ = cycled(readings)
+    expected = np.sqrt(counts.var(axis=1, ddof=1).mean())
+    counts[12, 1] += 5000
+    log = write_log(counts=counts.ravel(), grams=grams.repeat(readings))
+    (response,) = fitted(log, "--recipe", "load-cell", "--noise-limit", 20)["response"]
+    assert response["noise"] == approx(expected, rel=0.02)
 
 
 def test_a_limit_that_cannot_be_checked_fails(scale):

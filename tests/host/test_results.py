@@ -62,6 +62,26 @@ def test_the_user_s_own_cells_stay_apart_from_new_columns():
     assert (failed[8:], added[8:]) == (["reworked", ""], ["", "420.5"])
 
 
+def test_tidied_headings_still_name_their_columns():
+    FILE.write_text(
+        'Time, Board, Name, Result, Worst error, Reason\n09:00, b0, scale, PASS, 0.25, "1, 2"\n'
+    )
+    add("b1", worst_error=0.75)
+    assert [(row["Worst error"], row["Reason"]) for row in rows()] == [
+        ("0.25", "1, 2"),
+        ("0.75", ""),
+    ]
+    spread = json.loads(calfit("results", "--json").output)["scale"]["spread"]
+    assert spread["worst_error"]["mean"] == 0.5
+
+
+def test_a_column_of_the_user_s_is_not_taken_for_calfit_s_namesake():
+    FILE.write_text("time,board,name,result,Name\n09:00,b0,scale,PASS,Ada\n")
+    add("b1")
+    assert [row["Name"] for row in rows()] == ["Ada", ""]
+    assert json.loads(calfit("results", "--json").output)["scale"]["boards"] == 2
+
+
 def test_stations_that_share_a_file_lose_no_row():
     with ThreadPoolExecutor(4) as stations:
         list(stations.map(lambda at: add(f"b{at}", **{f"note:{at % 6}": "x"}), range(12)))
@@ -95,6 +115,13 @@ def test_boards_whose_ids_a_spreadsheet_rounded_stay_apart():
         add("4.83118E+11", "FAIL", log=f"scale-{board}-1.log")
     failed = json.loads(calfit("results", "--json").output)["scale"]["failed"]
     assert failed == ["483118000123", "483118000124"]
+
+
+def test_a_date_in_a_log_s_name_is_not_taken_for_the_board():
+    for at, board in enumerate(("48311801", "48311802")):
+        add(board, "FAIL", log=f"batch-20270102-{at}.log")
+    failed = json.loads(calfit("results", "--json").output)["scale"]["failed"]
+    assert failed == ["48311801", "48311802"]
 
 
 def test_the_last_attempt_counts_however_the_rows_are_sorted():

@@ -28,7 +28,7 @@ HEADER = ["time", "board", "name", "result", "worst_error", "tolerance", "log", 
 _FIGURES = ("gain", "zero", "noise", "worst_error", "as_found_error", "coefficient")
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-_BOARD_IN_LOG = re.compile(r"-([0-9a-f]{8,})-\d+\.log$")
+_ROUNDING = 1e-10  # of the largest reference: all that an exact fit misses its points by
 _LOCK_S = 5  # after which another session's lock is taken to be left over from a crash
 
 
@@ -40,11 +40,17 @@ class _Table:
     separator: str = ","
     encoding: str = "utf-8"
 
+    @property
+    def names(self) -> list[str]:
+        """A `Name` beside calfit's `name` is a column of the user's."""
+        pairs = zip(self.header, map(_own_name, self.header), strict=True)
+        return [heading if own in self.header else own for heading, own in pairs]
+
     def column(self, at: int) -> list[str]:
         return [row[at].strip() if at < len(row) else "" for row in self.rows]
 
     def figures(self) -> dict[str, list[str]]:
-        places = {name: at for at, name in enumerate(self.header)}
+        places = {name: at for at, name in enumerate(self.names)}
         ordered = [name for kind in _FIGURES for name in places if name.partition(":")[0] == kind]
         return {name: self.column(places[name]) for name in ordered}
 
@@ -62,6 +68,12 @@ class _Table:
         return out.getvalue()
 
 
+def _own_name(heading: str) -> str:
+    """What calfit calls a column whose heading was tidied, as to `Worst error`."""
+    kind, colon, which = heading.strip().partition(":")
+    return kind.lower().replace(" ", "_") + colon + which
+
+
 def _read(path: Path) -> _Table:
     import chardet
 
@@ -71,12 +83,13 @@ def _read(path: Path) -> _Table:
     if not text.strip():
         return _Table([], list(HEADER), [])
     for separator in _SEPARATORS:
+        lines = io.StringIO(text, newline="")
         try:
-            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True))
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:
             continue
         for at, row in enumerate(rows):
-            if {"time", "board", "name", "result"} <= set(row):
+            if {"time", "board", "name", "result"} <= {*map(_own_name, row)}:
                 return _Table(rows[:at], row, rows[at + 1 :], separator, encoding)
     raise UserError(
         f"{path} has other columns than calfit's results, or is no CSV file: name another file"
@@ -94,11 +107,11 @@ def append(path: Path, values: dict[str, object]) -> None:
     path.touch()  # the user may have moved it meanwhile
     with _locked(path):
         table = _read(path)
-        header, mark, encoding = table.header, table.decimal_mark(), table.encoding
+        mark, encoding = table.decimal_mark(), table.encoding
         cells = {table.held(key): table.held(_written(values[key], mark)) for key in values}
-        if new := [name for name in cells if name not in header]:
-            header = _padded(header, max(map(len, [header, *table.rows]))) + new
-        row = [cells.get(name, "") for name in header]
+        if new := [name for name in cells if name not in table.names]:
+            table.header = _padded(table.header, max(map(len, [table.header, *table.rows]))) + new
+        header, row = table.header, [cells.get(name, "") for name in table.names]
         if new or not table.rows or not path.read_bytes().endswith(b"\r\n"):
             rows = [_padded(old, len(header)) if old else old for old in table.rows]
             text = table.text([*table.above, header, *rows, row])
@@ -114,7 +127,7 @@ def attempts(path: Path) -> Iterator["Attempt"]:
 
     table = _read(path)
     figures, notation = table.figures(), Notation(table.decimal_mark())
-    named = (dict(zip(table.header, map(str.strip, row), strict=False)) for row in table.rows)
+    named = (dict(zip(table.names, map(str.strip, row), strict=False)) for row in table.rows)
     # Other rows are empty, or the user's own sums.
     rows = [(at, row) for at, row in enumerate(named) if row.get("board") and row.get("result")]
     with suppress(KeyError, ValueError):  # the rows may have been sorted, or their times rewritten
@@ -123,9 +136,6 @@ def attempts(path: Path) -> Iterator["Attempt"]:
         place = f"{path}, row {len(table.above) + at + 2}"
         if (result := cells["result"].upper()) not in ("PASS", "FAIL", "FORCED"):
             raise UserError(f"{place}: the result {cells['result']!r} is not PASS, FAIL or FORCED")
-        # A spreadsheet rounds an id that looks like a number, but not the log's name.
-        if is_number(cells["board"]) and (whole := _BOARD_IN_LOG.search(cells.get("log", ""))):
-            cells["board"] = whole[1]
         values = {}
         for name, column in figures.items():
             try:
@@ -133,9 +143,14 @@ def attempts(path: Path) -> Iterator["Attempt"]:
                     values[name] = value
             except CellError:
                 raise UserError(f"{place}: {name} is {column[at]!r}; correct that number") from None
-        yield Attempt(
-            cells["board"], cells.get("name", ""), result, cells.get("reason", ""), values
-        )
+        yield Attempt(_board(cells), cells.get("name", ""), result, cells.get("reason", ""), values)
+
+
+def _board(cells: dict[str, str]) -> str:
+    """A spreadsheet rounds an id that looks like a number, but not the name that its log got."""
+    default_log = re.escape(cells.get("name", "")) + r"-([0-9a-f]{8,})-\d+\.log"
+    whole = is_number(cells["board"]) and re.fullmatch(default_log, cells.get("log", ""))
+    return whole[1] if whole else cells["board"]
 
 
 def measured(assessment: "Assessment") -> dict[str, object]:
@@ -144,10 +159,11 @@ def measured(assessment: "Assessment") -> dict[str, object]:
 
     model, findings, evidence = assessment.model, assessment.findings, assessment.evidence
     assert findings and evidence
-    found = findings.as_found.found if findings.as_found else None
+    found = findings.as_found and findings.as_found.largest_found()
+    worst = abs(largest(evidence.residuals)[0])
     values: dict[str, object] = {
-        "worst_error": abs(largest(evidence.residuals)[0]),
-        "as_found_error": None if found is None else largest(found)[0],
+        "worst_error": worst if worst > _ROUNDING * abs(evidence.points.y).max() else 0.0,
+        "as_found_error": found and found[0],
     }
     for response in findings.responses:
         which = f":{response.input}" * (len(findings.responses) > 1)
