@@ -83,6 +83,7 @@ FORMS = {
     "noise like a byte-order mark": b"\xff\xfe\r\n" + CLEAN.encode(),
     "utf-32": CLEAN.encode("utf-32"),
     "ods": ods([["Bench run"], [], HEADER.split(","), *[list(map(float, row)) for row in ROWS]]),
+    # CLEAN, written cell by cell to a sheet named `Run` with xlwt 1.3.0.
     "xls": (Path(__file__).parent / "cases/bench.xls").read_bytes(),
     "a unit in every cell": HEADER + "\n" + each_row("{} mV,{} deg C,{}g"),
     "a unit in every cell, and tabs": "raw\ttemp\tgrams\n" + each_row("{}mV\t{}℃\t{} g"),
@@ -386,3 +387,7 @@ def test_weights_are_no_input_and_must_not_be_negative(read):
     assert (samples.inputs, samples.weights.tolist()) == (("x",), [0.5, 2])
     with pytest.raises(UserError, match="line 3: a weight cannot be negative"):
         read("x,y,w\n1,2,1\n2,4,-1\n", weights="w")
+
+
+def test_a_remark_after_negative_numbers_is_no_label(read):
+    assert len(read("a,b,note\n1,2,\n3,4,\n-5,-6,mean of 3\n")) == 3

@@ -156,7 +156,14 @@ def test_other_signs_of_a_second_table(read, content):
         read(content)
 
 
-@pytest.mark.parametrize("row", ["{},{}\n", "{},{} g\n"])
+def test_a_second_list_of_pairs_is_found_however_far_down(read, monkeypatch):
+    monkeypatch.setattr(source, "_BATCH_CHARACTERS", 500)
+    rows = [f"raw={n} ref={n * -0.5}\n" for n in range(1700)]
+    content = "".join(["[volts]\n", *rows[:1500], "[amps]\n", *rows[1500:]])
+    assert [len(read(content, how={"table": name})) for name in ("volts", "amps")] == [1500, 200]
+
+
+@pytest.mark.parametrize("row", ["{},{}\n", "{},{} g\n", "{} mV,{} g\n"])
 def test_a_second_table_is_found_however_far_down(read, monkeypatch, row):
     monkeypatch.setattr(source, "_BATCH_CHARACTERS", 500)
     content = "a,b\n" + "".join(row.format(n, 2 * n) for n in range(1500)) + "a,c\n" + 200 * "1,2\n"

@@ -50,5 +50,5 @@ def _text(source: Source, separator: str | None, lines: range) -> Table:
             if pair_score * len(cycle) > scores[separator]:
                 return Table.of(lambda: pairs.split_cycles(tidy(), cycle, lines), names=cycle)
         if pair_score > max(scores[separator], 2 * sum(map(is_number, head))):
-            return Table.of(lambda: pairs.split_pairs(tidy(), names), names=names)
+            return Table(partial(pairs.split_blocks, source, names), names=tuple(names))
     return Table(partial(rows.split_blocks, source, separator), separator=separator)

@@ -70,8 +70,10 @@ def readings_in(cells: Sequence[str]) -> tuple[int, ...]:
 
 def is_data(cells: Sequence[str], numeric: Sequence[int]) -> bool:
     """False for an empty line, a comment, boot text or a header that comes again."""
-    readings = (cells[column] for column in numeric if column < len(cells))
-    return not is_comment(cells) and any(map(is_reading, readings))
+    for column in numeric:
+        if column < len(cells) and is_reading(cells[column]):
+            return not is_comment(cells)
+    return False
 
 
 def units_below(header: Row, above: Sequence[Row]) -> tuple[str, ...]:

@@ -32,7 +32,8 @@ class CellError(ValueError):
 
 def is_number(cell: str) -> bool:
     cell = cell.strip()
-    return bool(_NUMBER.fullmatch(cell) or _HEX.fullmatch(cell))
+    plain = cell.removeprefix("-").replace(".", "", 1).isdecimal()  # far quicker, and most are
+    return plain or bool(_NUMBER.fullmatch(cell) or _HEX.fullmatch(cell))
 
 
 def is_reading(cell: str) -> bool:
@@ -127,7 +128,9 @@ class Notation:
         )
 
     def parse_plain(self, cells: Sequence[str]) -> list[float] | None:
-        """The quick way through cells that are all plain numbers; None if any needs `parse`."""
+        """The quick way through plain numbers in the column's unit; None if any needs `parse`."""
+        if self.unit:
+            cells = [cell.removesuffix(self.unit) for cell in cells]
         joined = "".join(cells)
         if self.decimal is None or self.unit == units.MIXED:
             return None

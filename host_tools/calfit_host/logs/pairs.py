@@ -1,5 +1,6 @@
 """Reads a capture of `name=value` pairs, with a sample on each line or spread over several."""
 
+import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,8 +8,9 @@ from itertools import islice, pairwise
 
 from calfit_host.errors import UserError
 from calfit_host.logs.numbers import is_reading
-from calfit_host.logs.rows import is_comment
-from calfit_host.logs.table import HEAD_LINES, Row
+from calfit_host.logs.rows import are_alike, is_comment, tidied
+from calfit_host.logs.source import Source
+from calfit_host.logs.table import HEAD_LINES, Block, Row
 from calfit_host.logs.units import SPELLING
 
 _PAIR = re.compile(
@@ -32,9 +34,15 @@ def pair_names(lines: Iterable[str]) -> tuple[list[str], int]:
     return list(dict.fromkeys(usual)), 2 * shapes[usual]
 
 
-def split_pairs(lines: Iterable[str], names: Sequence[str]) -> Iterator[Row]:
+def split_blocks(source: Source, names: Sequence[str]) -> Iterator[Block]:
+    for lines, text in source.batches():
+        rows = _split(tidied(io.StringIO(text)), lines.start, names)
+        yield Block(lines, rows, headless=lines.start > 1 and are_alike(text))
+
+
+def _split(lines: Iterable[str], first: int, names: Sequence[str]) -> Iterator[Row]:
     """A line with none of the names, or two lines run together, is text beyond the last column."""
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first):
         pairs = [pair for pair in _pairs(line) if pair[0] in names]
         values = dict(pairs)
         if pairs and len(values) == len(pairs):

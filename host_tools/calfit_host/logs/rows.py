@@ -4,14 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from calfit_host.errors import UserError
 from calfit_host.logs.numbers import is_reading
+from calfit_host.logs.source import Source
 from calfit_host.logs.table import Block, Row
-
-if TYPE_CHECKING:
-    from calfit_host.logs.source import Source
 
 # In order of preference: a comma may be a decimal mark, and a space part of a name.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -28,7 +25,7 @@ _PRINTED_TUPLE = re.compile(r"(?:\s*- )?[(\[]([-+.\d].*)[)\]]\s*")
 _NOISE = re.compile(
     r"""[^\s,;|=:]{0,1024}[\0-\x08\x0e-\x1f\x7f\ufeff\ufffdþÿ][^\0-\x7f]{0,64}(?=[A-Za-z{"#])"""
 )
-_RULE = re.compile(r"(?=.*(--|==|:-|-:|\|-\|))[-=+|: \t]+\n?")
+_RULE = re.compile(r"(?=[-=+|: \t]+$).*(--|==|:-|-:|\|-\|).*\n?")
 _ARROW = re.compile(r"\s(?:--?>|=>|→)\s|(?<=\d)(?:--?>|=>|→)|(?:--?>|=>|→)(?=\s*[-+]?\d)")
 _BULLET = re.compile(r"^\s*[-*]\s")
 _PLAIN_CHARACTERS = b"0123456789+-.eE,;|\t \n:/TZ"  # of numbers and dates
@@ -38,10 +35,10 @@ _LONGEST_QUOTE = 2**21
 def tidied(lines: Iterable[str]) -> Iterator[str]:
     """Without what a serial monitor adds. A boot ROM's numbers must not pass for samples."""
     for line in lines:
-        if "\x1b" in line:
+        if not (line.isascii() and line[:-1].isprintable()):
             line = _COLOUR.sub("", line)
-        if noise := _NOISE.match(line):
-            line = line[noise.end() :]
+            if noise := _NOISE.match(line):
+                line = line[noise.end() :]
         if stamp := _MONITOR_STAMP.match(line):
             line = line[stamp.end() :]
         if _BOOT_ROM.match(line):
@@ -65,16 +62,23 @@ def uncommented(cells: Sequence[str]) -> list[str]:
     return [first, *cells[1:]] if first.strip() else list(cells[1:])
 
 
-def split_blocks(source: "Source", separator: str) -> Iterator[Block]:
+def split_blocks(source: Source, separator: str) -> Iterator[Block]:
     batches, mark = source.batches(), re.escape(separator)
     numbered = re.compile(rf"(?m)(?:^|{mark}) ?[-+]?\d[\d.,]*(?:{mark}.*|$)")
     for lines, text in batches:
         while text.count('"') % 2 and len(text) < _LONGEST_QUOTE and (more := next(batches, None)):
             lines, text = range(lines.start, more[0].stop), text + more[1]  # a cell goes on there
         plain = lines.start > 1 and not text.encode().translate(None, _PLAIN_CHARACTERS)
-        headless = plain or (lines.start > 1 and len(numbered.findall(text)) == len(lines))
+        headless = plain or (
+            lines.start > 1 and (are_alike(text) or len(numbered.findall(text)) == len(lines))
+        )
         rows = _split(text, lines.start, separator, source.name)
         yield Block(lines, rows, headless, text if plain else "")
+
+
+def are_alike(text: str) -> bool:
+    """Whether its lines differ only in their numbers, so that none can be a heading."""
+    return len(set(text.encode().translate(None, b"0123456789.-").splitlines())) == 1
 
 
 def _split(text: str, first: int, separator: str, name: str) -> Iterator[Row]:

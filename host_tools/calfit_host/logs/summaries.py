@@ -23,19 +23,18 @@ _EXTREME = re.compile(
 
 def summary_word(cells: Sequence[str]) -> str:
     """The word that marks a summary: in the label before the numbers, or alone after them."""
-    leading = True
-    for cell in filter(None, map(str.strip, cells)):
-        if cell[0].isdigit():
-            leading = leading and not is_reading(cell)
-        elif word := _word_in(cell, leading):
-            return word
+    for at, cell in enumerate(cells):
+        if not cell.lstrip(" -")[:1].isdigit() and (word := _word_in(cell)):
+            leading = not any(map(is_reading, cells[:at]))
+            if leading or _ALONE.fullmatch(cell):
+                return word
     return ""
 
 
 @lru_cache(256)  # a column's labels recur
-def _word_in(cell: str, leading: bool) -> str:
+def _word_in(cell: str) -> str:
     found = _QUALIFIED.fullmatch(cell) or _EXTREME.fullmatch(cell)
-    return found[1].casefold() if found and (leading or _ALONE.fullmatch(cell)) else ""
+    return found[1].casefold() if found else ""
 
 
 def labels_among(rows: Iterable[Sequence[str]]) -> frozenset[str]:

@@ -8,14 +8,14 @@ Row = tuple[int, list[str]]  # the line's number, and its cells
 
 EVERY_LINE = range(1, 2**31 + 1)
 HEAD_LINES = 1000  # the form, the layout and the notation are judged from these
-BLOCK_LINES = 8192
+BLOCK_LINES = 1024
 
 
 @dataclass(frozen=True)
 class Block:
     lines: range
     rows: Iterable[Row]
-    headless: bool = False  # each line is known to have a number, so none is a heading
+    headless: bool = False  # no line of it can be a heading
     plain: str = ""  # its text, if that has no words and so can be parsed all at once
 
 

@@ -104,6 +104,7 @@ def _data_rows(
     """The table's rows, padded to its width. Other lines go into `remarks`."""
     layout, width = log.layout, len(log.columns)
     numbers_only = len(layout.numeric) == width and not log.table.names
+    numeric_names = is_data(layout.names, layout.numeric)  # as over a wide table
     poses = {"", *log.labels, *(summary_word([name]) for name in (labels.places if labels else ()))}
     for line, cells in rows:
         if line not in log.lines:
@@ -114,7 +115,8 @@ def _data_rows(
                 remarks[f"Skipped {{}} {side} the table"].append(line)
             continue
         if not (numbers_only and len(cells) == width and is_number(cells[0])):
-            if not is_data(cells, layout.numeric) or tuple(map(str.strip, cells)) == layout.names:
+            header = numeric_names and tuple(map(str.strip, cells)) == layout.names
+            if header or not is_data(cells, layout.numeric):
                 _require_same_order(log, line, cells)
                 if width_of(cells):
                     remarks["Skipped {} with no sample"].append(line)
