@@ -254,3 +254,39 @@ def test_an_affine_fit_has_as_many_outputs_as_inputs(fitted, columns):
     assert result["coefficients"][0] == approx([344.5173, -0.0907962, 0.0018015], rel=3e-5)
     by_api = calfit_host.fit(CASES / "touch_default.csv", recipe="affine")
     assert by_api.model.coefficients() == result["coefficients"]
+
+
+DATA_SHEETS = {
+    "commas": "R-T table\nT (°C),R,T (°C),R\n0,32.6,30,8.05\n10,19.9,40,5.32\n20,12.5,,\n",
+    "a gap": "T (°C);R;;T (°C);R\n0;32,6;;30;8,05\n10;19,9;;40;5,32\n20;12,5;;;\n",
+    "spaces": "R-T table\nT (°C) R T (°C) R\n0 32.6 30 8.05\n10 19.9 40 5.32\n20 12.5\n",
+}
+
+
+@pytest.mark.parametrize("form", DATA_SHEETS)
+def test_a_data_sheets_pairs_of_columns_are_joined_on_request(read, form):
+    pairs = [[32.6, 0], [19.9, 10], [12.5, 20], [8.05, 30], [5.32, 40]]
+    with pytest.raises(UserError, match=r"2 tables side by side.* --table all"):
+        read(DATA_SHEETS[form])
+    assert (
+        sorted(rows_of(read(DATA_SHEETS[form], "R", "T (°C)", how={"table": "all"}))) == pairs[::-1]
+    )
+    assert rows_of(read(DATA_SHEETS[form], "R", "T (°C)", how={"table": 2})) == pairs[3:]
+
+
+def test_tables_side_by_side_under_other_headings_are_not_joined(read):
+    with pytest.raises(UserError, match="side by side have different headings"):
+        read(SEVERAL["side by side"], how={"table": "all"})
+
+
+@pytest.mark.parametrize("table", ["a,b{}\n1,2\n3,4\n", "a,b{},,c,d\n1,2,,5,6\n3,4,,7,8\n"])
+def test_more_tables_take_no_more_passes_through_the_file(read, monkeypatch, table):
+    passes, batches = [], source.Source.batches
+    monkeypatch.setattr(source.Source, "batches", lambda self: passes.append(1) or batches(self))
+
+    def passes_for(count):
+        passes.clear()
+        read("".join(map(table.format, range(count))), how={"table": 2})
+        return len(passes)
+
+    assert passes_for(200) == passes_for(3)

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from calfit_host.logs import picking, units
+from calfit_host.logs.beside import joined
 from calfit_host.logs.forms import is_workbook, sheets_of
 from calfit_host.logs.layout import Layout, is_data, layout_of
 from calfit_host.logs.notes import Note
@@ -82,7 +83,7 @@ def read_log(
         sheets, notes = iter([first]), [note]
     candidates = list(sheets)
     if table == picking.JOINED and len(candidates) == 1:
-        chosen = candidates[0]
+        chosen = candidates[0] if header_line is not None else joined(candidates[0], name)
     else:
         found = picking.only_table(candidates, name, lines, header_line)
         chosen = picking.from_header(found.table, header_line)

@@ -1,12 +1,13 @@
 """Settles which of a file's tables to read, and refuses to guess between several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from calfit_host.errors import UserError
+from calfit_host.logs.beside import beside, every_table
 from calfit_host.logs.notes import Note
 from calfit_host.logs.table import Table
-from calfit_host.logs.tables import Found, beside, folded, stacked
+from calfit_host.logs.tables import Found, folded, stacked
 from calfit_host.wording import count_of
 
 JOINED = "all"
@@ -27,19 +28,20 @@ def only_table(sheets: Sequence[Table], name: str, lines: range, header_line: in
     if header_line and len(sheets) == 1:
         within = [t for t in tables if header_line + 1 < t.table.lines.stop][:1]
     if len(within) > 1:
-        raise _refusal(name, _every(tables, name), joinable=len(sheets) == 1)
+        raise _refusal(name, _every(sheets, name), joinable=len(sheets) == 1)
     return (within or tables)[0]
 
 
 def require_alone(found: Found, name: str) -> None:
     """Tables side by side do no harm until columns have to be guessed."""
     if len(tables := beside(found, name)) > 1:
-        raise _refusal(name, tables, " side by side")
+        alike = len({tuple(folded(table.names)) for table in tables}) == 1
+        raise _refusal(name, tables, " side by side", joinable=alike)
 
 
 def picked_table(sheets: Iterator[Table], name: str, wanted: str) -> tuple[Found, Note]:
     """By number, or by a title or a heading that only one has: in full, or else in part."""
-    tables = _every([found for sheet in sheets for found in stacked(sheet, name)], name)
+    tables = _every(sheets, name)
     word = " ".join(wanted.casefold().split())
     texts = [folded((t.table.title, *t.names, ",".join(t.names))) for t in tables]
     matches = [at for at in range(len(tables)) if word == str(at + 1)]
@@ -58,8 +60,8 @@ def from_header(table: Table, header_line: int | None) -> Table:
     return replace(table, lines=range(start, table.lines.stop))
 
 
-def _every(tables: Sequence[Found], name: str) -> list[Found]:
-    return [each for found in tables for each in beside(found, name)]
+def _every(sheets: Iterable[Table], name: str) -> list[Found]:
+    return [found for sheet in sheets for found in every_table(sheet, name)]
 
 
 def _refusal(

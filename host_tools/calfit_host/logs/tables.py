@@ -1,10 +1,10 @@
-"""Tells apart the tables that share a sheet, above or beside each other."""
+"""Tells apart the tables that share a sheet, one above the other."""
 
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 
 from calfit_host.logs.layout import (
     Layout,
@@ -58,13 +58,14 @@ class _Part:
 
 
 def stacked(sheet: Table, name: str) -> list[Found]:
-    """The tables one above the other."""
     layout = layout_of(sheet, name, None)
     groups: list[_Part] = []
     for part in _parts(sheet, layout):
         if not sheet.names:
             part.header = find_header(part.above, part.rows[0][1], sheet.spaced)
-        part.title, part.remark = _title(part), _remark(part)
+        end, _ = part.header or part.rows[0]
+        part.title = title_of(row for row in part.above if row[0] < end)
+        part.remark = _remark(part)
         if not groups or _begins_anew(groups[-1], part, sheet, layout):
             groups.append(part)
         else:
@@ -225,14 +226,9 @@ def _is_commented(part: _Part) -> bool:
     return any(part.header and line == part.header[0] and is_comment(c) for line, c in part.above)
 
 
-def _title(part: _Part) -> str:
+def title_of(above: Iterable[Row]) -> str:
     """The keys that lead to a list in YAML, or else the last line of text above the header."""
-    end = part.header[0] if part.header else part.rows[0][0]
-    lines = [
-        _text(cells)
-        for line, cells in part.above
-        if line < end and width_of(cells) and not is_comment([_text(cells)])
-    ]
+    lines = [text for _, cells in above if (text := _text(cells)) and not is_comment([text])]
     if keys := [match[1] or match[2] or match[3] for match in map(_KEY.fullmatch, lines) if match]:
         return _joined(*[key.strip() for key in keys if not _PLUMBING_KEY.fullmatch(key)][-2:])
     return lines[-1] if lines and not _MESSAGE.fullmatch(lines[-1]) else ""
@@ -280,39 +276,3 @@ def _restarts(before: _Part, part: _Part) -> bool:
             return False
         jumps.append(jump != ways[0])
     return any(jumps)
-
-
-def beside(found: Found, name: str) -> list[Found]:
-    """Those that empty columns part, or that each begin with the same heading."""
-    table = found.table
-    if table.spaced or table.names:
-        return [found]
-    head = [cells for _, cells in islice(table.rows(), 4 * _KEPT_ROWS)]
-    numeric = {
-        column for cells in head if len(columns := readings_in(cells)) > 1 for column in columns
-    }
-    filled = {column for cells in head for column, cell in enumerate(cells) if cell.strip()}
-    starts: list[int] = []
-    names = dict(enumerate(found.names))
-    for column in sorted(filled):
-        again = bool(starts and names.get(column)) and names[column] == names.get(starts[-1])
-        if column - 1 not in filled or again:
-            starts.append(column)
-    strips = [
-        (start, stop)
-        for start, stop in pairwise([*starts, max(filled, default=0) + 1])
-        if len(numeric & set(range(start, stop))) > 1
-    ]
-    if len(strips) < 2:
-        return [found]
-    return [_strip(table, start, stop, name) for start, stop in strips]
-
-
-def _strip(table: Table, start: int, stop: int, name: str) -> Found:
-    strip = table.strip(slice(start, stop))
-    layout = layout_of(strip, name, None)
-    above = [row for row in islice(strip.rows(), _KEPT_ROWS) if row[0] < layout.first_line - 1]
-    title = _title(_Part(0, above, [(layout.first_line, [])]))
-    return Found(
-        replace(strip, title=title or table.title), layout.names, layout.first_line, start + 1
-    )
