@@ -111,6 +111,9 @@ ONE = {
     "a message": both("raw,ref\n{}\nWiFi lost, trying again\n{}"),
     "a message of two words": both("raw ref\n{}\nwifi connected\n{}", "{} {}"),
     "a message and no header": both("Ready\n{}\nwifi: connected\n{}"),
+    "a message under a titled table": both("Scale\n\nraw,ref\n{}\n\nHX711 ready\n{}"),
+    "a prompt under a titled table": both("Scale\nraw,ref\n{}\nPlace the next weight:\n{}"),
+    "an error with a comma": both("raw,ref\n{}\nERR,timeout\n{}"),
     "a failed reading": both("raw,ref\n{}\nERR,ERR\n{}"),
     "a header only after a reset": both("{}\nraw,ref\n{}"),
     "details above": both("gain,rate\n128,10\n\nraw,ref\n{}\n{}"),
@@ -139,6 +142,11 @@ def test_prompts_between_the_steps_of_a_log_are_no_titles(read):
         "r,t\nohm,°C\n1,2\n3,4\nr,t\nohm,°F\n5,6\n7,8\n",
         "0g,50g\n1,2\n3,4\n0g,80g\n5,6\n7,8\n",
         "a,b\n1,2\n3,4\nx,y,z\n5,6,7\n",
+        "Volts\na,b\n1,2\n3,4\nAmps\n1,20\n3,40\n",
+        "1,2\n3,4\n5,6\n\n1,20\n3,40\n5,60\n",
+        "a,b\n1000,0\n2000,10\n3000,20\n\n12,110\n25,240\n41,395\n",
+        "- 32 -> 0\n- 20 -> 10\n- 12 -> 20\n\n- 330 -> 0\n- 200 -> 10\n- 125 -> 20\n",
+        "1,2\n3,4\n5,6\n\n7,8,1\n9,9,2\n8,7,3\n",
     ],
     ids=[
         "values start again",
@@ -149,6 +157,11 @@ def test_prompts_between_the_steps_of_a_log_are_no_titles(read):
         "units change",
         "wide",
         "one row",
+        "two titles and one header",
+        "a gap and another gain",
+        "a gap and another range",
+        "a gap between falling curves",
+        "a gap and another width",
     ],
 )
 def test_other_signs_of_a_second_table(read, content):
@@ -290,3 +303,21 @@ def test_more_tables_take_no_more_passes_through_the_file(read, monkeypatch, tab
         return len(passes)
 
     assert passes_for(200) == passes_for(3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b\n100,0\n200,10\n300,20\n\n104,0\n203,10\n297,20\n",
+        "0,100\n10,200\n20,300\n\n0,104\n10,203\n20,297\n",
+        "a,b\n100,0\n200,10\n300,20\n\n300,20\n200,10\n100,0\n",
+        "a,b\n32,0\n12,20\n5,40\n\n20,10\n8,30\n3,50\n",
+        "a,b\n10,0\n11,0\n12,0\n\n5,50\n6,50\n7,50\n",
+        "a,t,b\n1,20,0\n2,21,10\n3,22,20\n\n1,40,30\n2,41,40\n3,42,50\n",
+        "a,b\n100,0\n200,10\n300,20\n\nRun 2\n104,0\n203,10\n297,20\n",
+        "# first pass\n100,0\n200,10\n300,20\n# second pass\n104,0\n203,10\n297,20\n",
+    ],
+    ids=["again", "reference first", "back down", "in between", "steps", "warmer", "run", "pass"],
+)
+def test_more_rows_of_one_sensor_are_no_second_table(read, content):
+    assert len(read(content)) == 6

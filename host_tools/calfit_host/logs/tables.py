@@ -14,20 +14,25 @@ from calfit_host.logs.layout import (
     units_below,
     width_of,
 )
-from calfit_host.logs.numbers import CellError, Notation, is_number, is_reading, split_unit
+from calfit_host.logs.numbers import is_number, split_unit
 from calfit_host.logs.rows import ARROW, is_comment, uncommented
 from calfit_host.logs.summaries import summary_word
 from calfit_host.logs.table import Row, Table
+from calfit_host.logs.trends import Stretch, contradict, restarts, varies
 from calfit_host.wording import printable
 
 _KEPT_ROWS = 30  # of each part, and of the text above it
+_SWEEP_ROWS = 3  # the fewest that may be a table with nothing but a gap to mark it
 _TITLE_CHARACTERS = 120
 _LETTER = re.compile(r"[^\W\d]")
 _MESSAGE = re.compile(r".*(!|\D\.)")
 _NAME = re.compile(r"\s*[^\W\d][^\s,]*( ?[(\[].*[)\]])?\s*")
 _KEY = re.compile(r"(?:- )?(?:(?:name|id): *[\"']?([^\"'#]+).*|([^:#]+): *(?:#.*)?|\[(.+)\])")
 _PLUMBING_KEY = re.compile(r"filters|calibrate_\w+|datapoints")  # of ESPHome
-_REPEAT = re.compile(r"(?i)\b(run|trial|page|pass|cycle|part|day|boot)\W*\d+|\d+[-:/][-\d:/.]+")
+_ROUND = r"(run|trial|page|pass|cycle|part|day|boot|sweep|round|repeat)"
+_ORDINAL = r"(first|second|third|\d+(st|nd|rd|th))"
+_REPEAT = re.compile(rf"(?i)\b{_ROUND}\W*\d+|\b{_ORDINAL} {_ROUND}|\d+[-:/][-\d:/.]+")
+_FAULT = re.compile(r"(?i)\W*(err(or)?|warn(ing)?|fail(ed)?|info|debug)\b")
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ class _Part:
     header: Row | None = None
     title: str = ""
     remark: str = ""  # the last comment above it
+
+    @property
+    def cells(self) -> Stretch:
+        """Of its first rows and its last."""
+        return [cells for _, cells in self.rows if cells is not self.last] + [self.last]
 
 
 def stacked(sheet: Table, name: str) -> list[Found]:
@@ -97,7 +107,7 @@ def stacked(sheet: Table, name: str) -> list[Found]:
 
 def _parts(sheet: Table, layout: Layout) -> Iterator[_Part]:
     least = min(2, len(layout.numeric))
-    part, start = None, sheet.lines.start
+    part, start, unbroken = None, sheet.lines.start, 0
     above: deque[Row] = deque(maxlen=_KEPT_ROWS)
     for row, (_, following) in pairwise(chain(sheet.rows(skim=True), [(0, [])])):
         line, cells = row
@@ -106,16 +116,25 @@ def _parts(sheet: Table, layout: Layout) -> Iterator[_Part]:
                 start = line
             above.append(row)
             continue
-        if part and above and _interrupts(above, part, sheet):
+        if (
+            part
+            and above
+            and ((unbroken >= _SWEEP_ROWS and _is_a_gap(above)) or _interrupts(above, part, sheet))
+        ):
             yield part
             part = None
         part = part or _Part(start, list(above))
+        unbroken = 1 if above else unbroken + 1
         above.clear()
         if len(part.rows) < _KEPT_ROWS:
             part.rows.append(row)
         part.last = cells
     if part:
         yield part
+
+
+def _is_a_gap(between: Iterable[Row]) -> bool:
+    return not any(width_of(cells) for _, cells in between)
 
 
 def _interrupts(between: Iterable[Row], part: _Part, sheet: Table) -> bool:
@@ -149,6 +168,8 @@ def _is_table(part: _Part, sheet: Table, layout: Layout) -> bool:
 
 def _begins_anew(before: _Part, part: _Part, sheet: Table, layout: Layout) -> bool:
     """A message in a capture can look like a header or a title, so that alone is not enough."""
+    if _is_a_gap(part.above):
+        return _is_table(before, sheet, layout) and _is_plainly_another(before, part, sheet)
     if not before.header and not _is_table(before, sheet, layout):
         return bool(part.header) or len(before.rows) > 1 or _is_table(part, sheet, layout)
     if _is_new_header(before, part):
@@ -156,11 +177,26 @@ def _begins_anew(before: _Part, part: _Part, sheet: Table, layout: Layout) -> bo
     return _title_begins_anew(before, part, sheet)
 
 
+def _is_plainly_another(before: _Part, part: _Part, sheet: Table) -> bool:
+    """By its numbers alone. Under a header, a row with fewer of them only lacks some values."""
+    if len(part.rows) < _SWEEP_ROWS:
+        return False
+    if not (before.header or sheet.names):
+        old, new = ({len(readings_in(cells)) for cells in each.cells} for each in (before, part))
+        if old.isdisjoint(new):
+            return True
+    return contradict(before.cells, part.cells)
+
+
 def _header_begins_anew(before: _Part, part: _Part, sheet: Table) -> bool:
     old, new = _names(before), _names(part)
     if sheet.spaced and len(part.rows) < 2:
         return False
-    if width_of(before.rows[0][1]) != width_of(part.rows[0][1]) or _restarts(before, part):
+    if _FAULT.match(new[0]) and set(folded(old)).isdisjoint(folded(new)):
+        return False
+    if width_of(before.rows[0][1]) != width_of(part.rows[0][1]) or restarts(
+        before.cells, part.cells
+    ):
         return True
     if not old:  # as in a capture that began late, and shows its header after a reset
         alone = sum(bool(width_of(cells)) for _, cells in part.above) == 1
@@ -171,20 +207,25 @@ def _header_begins_anew(before: _Part, part: _Part, sheet: Table) -> bool:
 
 def _title_begins_anew(before: _Part, part: _Part, sheet: Table) -> bool:
     keyed = any(_KEY.fullmatch(_text(cells)) for _, cells in part.above)
-    if sheet.separator == ARROW and (keyed or _restarts(before, part)):
+    if sheet.separator == ARROW and (keyed or restarts(before.cells, part.cells)):
         return True
-    if _differ(before.title, part.title):
-        marked = keyed or _is_set_off(part) or _restarts(before, part)
-        return marked and _varies(before) and _varies(part)
-    lone_title = bool(part.title) and not before.title and _is_set_off(part)
-    titled = lone_title or _differ(before.remark, part.remark)
-    return titled and not part.header and _restarts(before, part)
+    # A title over the header is the file's, and a line of text further down is no match for it.
+    paired = bool(part.header) or not before.header
+    if paired and _differ(before.title, part.title):
+        marked = keyed or _is_set_off(part) or restarts(before.cells, part.cells)
+        return marked and varies(before.cells) and varies(part.cells)
+    lone_title = not (paired and before.title) and bool(_kind(part.title)) and _is_set_off(part)
+    titled = lone_title or _differ(before.title, part.title) or _differ(before.remark, part.remark)
+    return titled and not part.header and restarts(before.cells, part.cells)
 
 
 def _differ(title: str, other: str) -> bool:
+    return bool(title and other) and _kind(title) != _kind(other)
+
+
+def _kind(title: str) -> str:
     """`Run 1` and `Run 2` are of one thing, and so are two times of day."""
-    kinds = {_REPEAT.sub("", text).casefold() for text in (title, other)}
-    return bool(title and other) and len(kinds) == 2
+    return _REPEAT.sub("", title).casefold()
 
 
 def _is_set_off(part: _Part) -> bool:
@@ -245,34 +286,3 @@ def _text(cells: Sequence[str]) -> str:
 
 def _joined(*words: str) -> str:
     return " ".join(filter(None, words))
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> list[list[float]]:
-    """The values of the columns that have one in every row."""
-    columns = []
-    for cells in zip(*rows, strict=False):
-        if all(map(is_reading, cells)):
-            try:
-                columns.append([Notation(grouped=True).parse(split_unit(c)[0]) for c in cells])
-            except CellError:
-                continue
-    return columns
-
-
-def _varies(part: _Part) -> bool:
-    """Readings under one reference are a step of a log, whatever is written above them."""
-    return all(len(set(values)) > 1 for values in _columns([cells for _, cells in part.rows]))
-
-
-def _restarts(before: _Part, part: _Part) -> bool:
-    """Whether a column runs one way in both, and jumps back between them, as typed tables do."""
-    rows = [cells for _, cells in before.rows if cells is not before.last] + [before.last]
-    seam = len(rows) - 1
-    jumps = []
-    for values in _columns(rows + [cells for _, cells in part.rows]):
-        ways = [(later > earlier) - (later < earlier) for earlier, later in pairwise(values)]
-        jump = ways.pop(seam)
-        if len(ways) < 2 or len(set(ways)) > 1:
-            return False
-        jumps.append(jump != ways[0])
-    return any(jumps)
