@@ -106,6 +106,9 @@ FORMS = {
         [OBJECTS[0], *(dict(sorted(o.items())) for o in OBJECTS[1:])]
     ),
     "json objects, one a line": "[\n" + ",\n".join(map(json.dumps, OBJECTS)) + "\n]",
+    "json objects, never closed": "[\n" + "".join(f"{json.dumps(o)},\n" for o in OBJECTS),
+    "tuples in a program": f"# {HEADER}\nPOINTS = [\n" + each_row("    ({}, {}, {}),") + "]\n",
+    "an array in C": f"// {HEADER}\nfloat p[][3] = {{\n" + each_row("  {{{}, {}, {}}},") + "};\n",
     "json objects under a key": json.dumps({"rate": 10, "tags": ["a"], "data": OBJECTS}, indent=1),
     "json arrays": json.dumps([HEADER.split(","), *ROWS], indent=2),
     "json arrays, one a line": json.dumps([HEADER.split(","), *ROWS]).replace("],", "],\n"),

@@ -13,6 +13,7 @@ from calfit_host.logs.source import Source
 from calfit_host.logs.table import HEAD_LINES, Table
 
 _START = re.compile(r"""\s*(?:(\[\s*(?:\{\s*"|\[))|\{\s*")""")
+_OBJECT_A_LINE = re.compile(r"\s*\[\s*\{[^{}\n]*\},? *\n")  # a logger may never close its array
 _NAME_KEYS = ("name", "title", "label", "id")
 _MOST_AXES = 3
 
@@ -27,7 +28,7 @@ def json_tables(source: Source) -> list[Table]:
         document = json.load(source.text(), parse_int=str, parse_float=str, parse_constant=str)
         return list(_tables_in(_listed(document), "", (), source.name))
     except json.JSONDecodeError as error:
-        if start[1] and error.msg != "Extra data":
+        if start[1] and error.msg != "Extra data" and not _OBJECT_A_LINE.match(error.doc):
             raise UserError(f"{source.name} is damaged JSON ({error}); correct it") from error
         return []
     except RecursionError:

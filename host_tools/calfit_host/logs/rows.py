@@ -21,7 +21,7 @@ _BOOT_ROM = re.compile(  # of the ESP32 and ESP8266 families
     r" ?(ets \w{3} |(rst|load|clk_drv|SPIWP|Saved PC):0x|(load|entry|ch?k?sum) 0x|configsip:"
     r"|mode:[DQ](IO|OUT)|ho \d+ tail |tail \d+$|ESP-ROM:|Build:\w{3} )"
 )
-_PRINTED_TUPLE = re.compile(r"(?:\s*- )?[(\[]([-+.\d].*)[)\]]\s*")
+_PRINTED_TUPLE = re.compile(r"\s*(?:- )?[(\[{] ?([-+.\d].*)[)\]}],?\s*")
 _NOISE = re.compile(
     r"""[^\s,;|=:]{0,1024}[\0-\x08\x0e-\x1f\x7f\ufeff\ufffdþÿ][^\0-\x7f]{0,64}(?=[A-Za-z{"#])"""
 )
