@@ -217,7 +217,7 @@ def test_summaries_are_told_from_samples_wherever_they_stand(read, content):
     assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("poses", ["min max", "min mid max", "zero max"])
+@pytest.mark.parametrize("poses", ["min max", "min mid max", "zero max", "zero half max"])
 def test_min_and_max_may_be_poses(read, poses):
     rows = "".join(f"{pose},{n},{2 * n}\n" for n, pose in enumerate(poses.split(), 3))
     assert len(read(f"pose,a,b\n{rows}Total,7,14\n")) == len(poses.split())

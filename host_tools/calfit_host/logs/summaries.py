@@ -1,7 +1,7 @@
 """Tells the rows that sum a table up, such as `Total` and `Mean`, from its samples."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from calfit_host.logs.numbers import is_reading
@@ -19,6 +19,12 @@ _QUALIFIED = re.compile(
 _EXTREME = re.compile(
     r"(?i)\W*(min|max|range|count|spread|rms|cv|sem)(?:imum)?(?: value| ?\(.*\))?\W*"
 )
+_RESULT = re.compile(r"(?i)\W*(n|slope|intercept|gain|offset|r\^?[2²]|rsq|r[ -]squared)\W*")
+
+
+def is_result(cells: Sequence[str], first_numeric: int) -> bool:
+    """A spreadsheet's own fit, with its label where a sample has a number."""
+    return first_numeric < len(cells) and bool(_RESULT.fullmatch(cells[first_numeric]))
 
 
 def summary_word(cells: Sequence[str]) -> str:
@@ -37,10 +43,13 @@ def _word_in(cell: str) -> str:
     return found[1].casefold() if found else ""
 
 
-def labels_among(rows: Iterable[Sequence[str]]) -> frozenset[str]:
+def labels_among(rows: Sequence[Sequence[str]]) -> frozenset[str]:
     """The summary words that label samples here, as `min` and `max` do in a two-point log."""
     words = list(map(summary_word, rows))
     extremes = set(filter(_EXTREME.fullmatch, words))
     labels = set(words[:2]) if all(words) else set()
     recurring = len(extremes) < sum(map(bool, words)) and set(words) <= extremes | {""}
-    return frozenset(labels | extremes if recurring or extremes & set(words[:2]) else labels)
+    names = {cells[0] for cells in rows if cells[0].replace(" ", "").isalpha()}
+    named = len(extremes) == 1 and extremes <= {"min", "max"} and len(names) == len(rows)
+    posed = recurring or named or extremes & set(words[:2])  # named as in `zero`, `half`, `max`
+    return frozenset(labels | extremes if posed else labels)

@@ -1,7 +1,7 @@
 """Reads chosen columns of a log into an array, a block of rows at a time."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,10 +14,14 @@ from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.notes import Note
 from calfit_host.logs.numbers import CellError, Notation, is_number
-from calfit_host.logs.summaries import summary_word
+from calfit_host.logs.summaries import is_result, summary_word
 from calfit_host.logs.table import Block, Row
+from calfit_host.logs.totals import JUDGED_ROWS, summaries_in
 from calfit_host.progress import Progress
 from calfit_host.wording import count_of, on_lines
+
+_SUMMARY = "Skipped {} with a total or the like"
+_DOUBTFUL = "Kept {} that may be the total or the mean of those above"
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,14 @@ def read_values(
     remarks: dict[str, list[int]] = defaultdict(list)
     tables = [np.empty((0, len(columns) + bool(labels)))]
     numbers, count = [np.empty(0, dtype=np.int64)], 0
+    last_rows: deque[Row] = deque(maxlen=JUDGED_ROWS)
     for block in log.table.read():
         if labels is None and (table := _plain_table(log, block, columns)) is not None:
             numbers.append(np.arange(block.lines.start, block.lines.stop))
         else:
             rows = _data_rows(log, block.rows, labels, ragged, remarks)
             kept = list(_labelled_rows(rows, labels, remarks) if labels else rows)
+            last_rows += kept
             parsed = [_parse_column(log, column, kept, missing) for column in columns]
             if labels:
                 parsed.append([labels.places[_label_of(cells, labels)] for _, cells in kept])
@@ -66,15 +72,25 @@ def read_values(
         require_within(count := count + table.size, MAX_VALUES, "values", log.name)
         if progress:
             progress(block.lines.stop, max(line_count, block.lines.stop))
-    table = np.concatenate(tables)
+    table, lines = np.concatenate(tables), np.concatenate(numbers)
     codes = [Notation().parse(code) for code in missing if is_number(code)]
     readings = table[:, : len(columns)]
     readings[np.isin(readings, codes)] = math.nan
+    if labels is None:
+        first = min(column.index for column in columns)
+        count, sure = summaries_in(table, lines, {line: row[:first] for line, row in last_rows})
+        end = len(table) - count
+        if count:
+            remarks[_SUMMARY if sure else _DOUBTFUL] += lines[end:].tolist()
+        if sure:
+            table, lines = table[:end], lines[:end]
     notes = [
-        Note(f"{remark.format(count_of(len(found), 'line'))} ({on_lines(found)}).", "skipped")
+        Note(
+            f"{remark.format(count_of(len(found), 'line'))} ({on_lines(sorted(found))}).", "skipped"
+        )
         for remark, found in remarks.items()
     ]
-    return Values(table, np.concatenate(numbers), tuple(notes))
+    return Values(table, lines, tuple(notes))
 
 
 def _plain_table(log: Log, block: Block, columns: Sequence[Column]) -> Floats | None:
@@ -121,8 +137,8 @@ def _data_rows(
                 if width_of(cells):
                     remarks["Skipped {} with no sample"].append(line)
                 continue
-            if summary_word(cells) not in poses:
-                remarks["Skipped {} with a total or the like"].append(line)
+            if summary_word(cells) not in poses or is_result(cells, layout.numeric[0]):
+                remarks[_SUMMARY].append(line)
                 continue
         if len(cells) > width and width_of(cells) > width:
             if layout.has_header or not ragged:
