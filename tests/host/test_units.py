@@ -35,7 +35,7 @@ def fit(path, unit, **options):
 
 HEADINGS = {
     "fahrenheit": "T (°F)|T [degF]|temp_f|Temp/°F|T/F|tempF|Fahrenheit|deg F|F|temp_degf|T in ºF"
-    "|TEMP_F|temperature F|ref_f_meter|T ℉|Temperature, degrees F|TF",
+    "|TEMP_F|temperature F|ref_f_meter|T ℉|Temperature, degrees F|TF|T (deg. F)|T(oF)",
     "kelvin": "kelvin|T (K)|T[K]|temp_k|T/K|K|TempK|temp_kelvin|Temperature in K",
     "celsius": "T (°C)|temp_c|celsius|degC|type K (°C)|Temp C",
     "": "temp|ref|type_k|K-type|thermocouple K|probe F|fluke|tick|column2|of",

@@ -7,7 +7,7 @@ OHMS = {"ohm": 1.0, "kohm": 1e3, "megohm": 1e6}
 MIXED = "Ω and its multiples"  # the unit of a column that has several, and is read in ohms
 
 _OHM = r"(?:[ΩΩω]|[oO]hms?|OHMS?)"
-_DEGREE = r"(?:(?:[°º˚*]|(?i:deg(?:rees?)?))[ _]?)?"
+_DEGREE = r"(?:(?:[°º˚*]|(?i:deg(?:rees?|\.)?))[ _]?)?"
 _RESISTANCES = {
     "kohm": rf"(?:[kK]|(?i:kilo?))[ _-]?{_OHM}|[kK]",
     "megohm": rf"(?:M|(?i:mega?))[ _-]?{_OHM}|M|(?i:meg)",
@@ -20,7 +20,7 @@ _TEMPERATURES = {
 }
 SPELLING = "|".join((*_RESISTANCES.values(), *_TEMPERATURES.values()))
 
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=^[RT])(?=[a-zA-Z]$|[kK])")
+_HUMP = re.compile(r"(?<=[a-z])(?<!\bo)(?=[A-Z])|(?<=^[RT])(?=[a-zA-Z]$|[kK])")
 _THERMOCOUPLE = re.compile(r"(?i)(type|tc|thermocouple)[ _(-]*k\b|\bk[ _-]*type")
 _BEFORE_A_LETTER = re.compile(r"(?i)(^|[(\[/_,-]|\b(in|[rt]|(temp|res|ref|ntc)\w*)) *$")
 
