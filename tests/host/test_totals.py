@@ -62,3 +62,7 @@ def test_a_sample_that_happens_to_be_the_mean_or_the_sum_is_kept_and_named(read,
 )
 def test_a_likeness_to_a_summary_drops_nothing(read, content):
     assert len(read(content)) == 5
+
+
+def test_a_pose_may_be_named_like_a_spreadsheets_result(read):
+    assert len(read("pose=S a=1 b=2\npose=W a=3 b=5\npose=N a=4 b=7\n")) == 3

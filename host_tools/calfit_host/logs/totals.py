@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def summaries_in(
     return 0, False
 
 
-def _statistics(body: Floats, *kinds: Callable[..., Floats]) -> list[Floats]:
+def _statistics(body: Floats, *kinds: Callable[..., Any]) -> list[Floats]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # of a column that is empty, or overflows
         return [kind(body, axis=0) for kind in kinds]

@@ -121,6 +121,7 @@ def _data_rows(
     layout, width = log.layout, len(log.columns)
     numbers_only = len(layout.numeric) == width and not log.table.names
     numeric_names = is_data(layout.names, layout.numeric)  # as over a wide table
+    first_numeric = next((column.index for column in log.columns if column.holds_numbers), 0)
     poses = {"", *log.labels, *(summary_word([name]) for name in (labels.places if labels else ()))}
     for line, cells in rows:
         if line not in log.lines:
@@ -137,7 +138,7 @@ def _data_rows(
                 if width_of(cells):
                     remarks["Skipped {} with no sample"].append(line)
                 continue
-            if summary_word(cells) not in poses or is_result(cells, layout.numeric[0]):
+            if summary_word(cells) not in poses or is_result(cells, first_numeric):
                 remarks[_SUMMARY].append(line)
                 continue
         if len(cells) > width and width_of(cells) > width:
