@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from calfit_host.errors import UserError
@@ -26,7 +26,7 @@ def json_tables(source: Source) -> list[Table]:
     try:
         # Numbers stay text, to be parsed as those of any other log are.
         document = json.load(source.text(), parse_int=str, parse_float=str, parse_constant=str)
-        return list(_tables_in(_listed(document), "", (), source.name))
+        return list(_tables_in(_listed(document), "", {}, source.name))
     except json.JSONDecodeError as error:
         if start[1] and error.msg != "Extra data" and not _OBJECT_A_LINE.match(error.doc):
             raise UserError(f"{source.name} is damaged JSON ({error}); correct it") from error
@@ -35,28 +35,29 @@ def json_tables(source: Source) -> list[Table]:
         raise UserError(f"{source.name} is nested too deeply; save it as a flat array") from None
 
 
-def _tables_in(value: Any, title: str, siblings: Sequence[Any], name: str) -> Iterator[Table]:
+def _tables_in(value: Any, title: str, headers: Mapping[int, Any], name: str) -> Iterator[Table]:
     if isinstance(value, dict):
         value = {key: _listed(item) for key, item in value.items()}
         named = (value[key] for key in _NAME_KEYS if isinstance(value.get(key), str))
         title = " ".join((title, next(named, ""))).strip()
         yield from _of_columns(value, title, name)
-        headers = [item for item in value.values() if _is_flat(item) and not _has_readings(item)]
+        flat = filter(_is_flat, reversed(value.values()))
+        headers = {len(item): item for item in flat if not _has_readings(item)}
         for key, item in value.items():
             yield from _tables_in(item, f"{title} {key}".strip(), headers, name)
     elif isinstance(value, list) and value and not _is_flat(value):
         if all(map(_is_flat, value)) and any(map(_has_readings, value)):
-            headers = [names for names in siblings if len(names) == len(value[0])]
-            yield _table([list(map(_cell, row)) for row in value], title, *headers[:1])
+            names = headers.get(len(value[0]), ())
+            yield _table([list(map(_cell, row)) for row in value], title, names)
         elif _holds_tables(value, name):
-            yield from (table for item in value for table in _tables_in(item, title, (), name))
+            yield from (table for item in value for table in _tables_in(item, title, {}, name))
         else:
             yield from _of_objects(value, title, name)
 
 
 def _holds_tables(items: list[Any], name: str) -> bool:
     """Many items that each have a few short arrays are samples of several axes."""
-    inner = next(_tables_in(items[0], "", (), name), None)
+    inner = next(_tables_in(items[0], "", {}, name), None)
     return inner is not None and not sum(1 for _ in inner.rows()) <= _MOST_AXES < len(items)
 
 
