@@ -277,6 +277,7 @@ REFUSALS = {
     "negatives in brackets": ("a,b,c\n1,(2),3\n2,(3),4\n", r"line 2, column 2 \(b\): '\(2\)'"),
     "empty": ("", "no rows of numbers"),
     "header only": (HEADER, "no rows of numbers"),
+    "one of two columns empty": ("raw,grams\n1,\n2,\n", r"too few columns of numbers .*\(raw\)"),
     "one column": ("raw\n1\n2\n", "too few columns"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
     "cut xls": (FORMS["xls"][:900], "not a readable xlsx"),

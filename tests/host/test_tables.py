@@ -279,8 +279,9 @@ DATA_SHEETS = {
 @pytest.mark.parametrize("form", DATA_SHEETS)
 def test_a_data_sheets_pairs_of_columns_are_joined_on_request(read, form):
     pairs = [[32.6, 0], [19.9, 10], [12.5, 20], [8.05, 30], [5.32, 40]]
-    with pytest.raises(UserError, match=r"2 tables side by side.* --table all"):
-        read(DATA_SHEETS[form])
+    for columns in ((), ("R", "T (°C)")):
+        with pytest.raises(UserError, match=r"2 tables side by side.* --table all"):
+            read(DATA_SHEETS[form], *columns)
     assert (
         sorted(rows_of(read(DATA_SHEETS[form], "R", "T (°C)", how={"table": "all"}))) == pairs[::-1]
     )

@@ -35,6 +35,7 @@ def _find_column(log: Log, word: str) -> Column:
     if len(matches) == 1:
         return matches[0]
     if matches:
+        log.require_one_table()
         positions = " and ".join(str(column.index + 1) for column in matches)
         raise UserError(f"{log.name}: columns {positions} are each {word!r}; give a position")
     if not log.layout.has_header:

@@ -41,6 +41,9 @@ def _text(source: Source, separator: str | None, lines: range) -> Table:
     if separator is None:
         scores = {mark: rows.table_score(head, mark) for mark in rows.SEPARATORS.values()}
         separator = max(scores, key=scores.__getitem__)
+        if not scores[separator]:  # one column, perhaps beside another that was left empty
+            ends = [line.rstrip()[-1:] for line in head]
+            separator = max(scores, key=ends.count)
         names, pair_score = pairs.pair_names(head)
         if rows.arrow_score(head) > max(scores[separator], pair_score):
             return Table.of(lambda: rows.split_arrows(tidy()), separator=rows.ARROW)
