@@ -14,7 +14,7 @@ from calfit_host.logs.numbers import is_reading
 JUDGED_ROWS = 30  # at the end of a table, for the look of their labels
 
 _FEWEST_SAMPLES = 3
-_MOST_SAMPLES = 100_000  # a longer log comes from a program, and has no totals
+_MOST_SAMPLES = 10_000  # a longer log comes from a program, and has no totals
 _MOST_SUMMARIES = 8
 _CLOSE = 0.005
 _LARGEST_STEP = 2.5  # from one reference to the next, as from 20 g to 50 g
