@@ -83,6 +83,7 @@ FORMS = {
     "noise like a byte-order mark": b"\xff\xfe\r\n" + CLEAN.encode(),
     "utf-32": CLEAN.encode("utf-32"),
     "ods": ods([["Bench run"], [], HEADER.split(","), *[list(map(float, row)) for row in ROWS]]),
+    # CLEAN, written cell by cell to a sheet named `Run` with xlwt 1.3.0.
     "xls": (Path(__file__).parent / "cases/bench.xls").read_bytes(),
     "a unit in every cell": HEADER + "\n" + each_row("{} mV,{} deg C,{}g"),
     "a unit in every cell, and tabs": "raw\ttemp\tgrams\n" + each_row("{}mV\t{}℃\t{} g"),
@@ -105,6 +106,9 @@ FORMS = {
         [OBJECTS[0], *(dict(sorted(o.items())) for o in OBJECTS[1:])]
     ),
     "json objects, one a line": "[\n" + ",\n".join(map(json.dumps, OBJECTS)) + "\n]",
+    "json objects, never closed": "[\n" + "".join(f"{json.dumps(o)},\n" for o in OBJECTS),
+    "tuples in a program": f"# {HEADER}\nPOINTS = [\n" + each_row("    ({}, {}, {}),") + "]\n",
+    "an array in C": f"// {HEADER}\nfloat p[][3] = {{\n" + each_row("  {{{}, {}, {}}},") + "};\n",
     "json objects under a key": json.dumps({"rate": 10, "tags": ["a"], "data": OBJECTS}, indent=1),
     "json arrays": json.dumps([HEADER.split(","), *ROWS], indent=2),
     "json arrays, one a line": json.dumps([HEADER.split(","), *ROWS]).replace("],", "],\n"),
@@ -213,7 +217,7 @@ def test_summaries_are_told_from_samples_wherever_they_stand(read, content):
     assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("poses", ["min max", "min mid max", "zero max"])
+@pytest.mark.parametrize("poses", ["min max", "min mid max", "zero max", "zero half max"])
 def test_min_and_max_may_be_poses(read, poses):
     rows = "".join(f"{pose},{n},{2 * n}\n" for n, pose in enumerate(poses.split(), 3))
     assert len(read(f"pose,a,b\n{rows}Total,7,14\n")) == len(poses.split())
@@ -273,6 +277,7 @@ REFUSALS = {
     "negatives in brackets": ("a,b,c\n1,(2),3\n2,(3),4\n", r"line 2, column 2 \(b\): '\(2\)'"),
     "empty": ("", "no rows of numbers"),
     "header only": (HEADER, "no rows of numbers"),
+    "one of two columns empty": ("raw,grams\n1,\n2,\n", r"too few columns of numbers .*\(raw\)"),
     "one column": ("raw\n1\n2\n", "too few columns"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
     "cut xls": (FORMS["xls"][:900], "not a readable xlsx"),
@@ -386,3 +391,7 @@ def test_weights_are_no_input_and_must_not_be_negative(read):
     assert (samples.inputs, samples.weights.tolist()) == (("x",), [0.5, 2])
     with pytest.raises(UserError, match="line 3: a weight cannot be negative"):
         read("x,y,w\n1,2,1\n2,4,-1\n", weights="w")
+
+
+def test_a_remark_after_negative_numbers_is_no_label(read):
+    assert len(read("a,b,note\n1,2,\n3,4,\n-5,-6,mean of 3\n")) == 3

@@ -41,6 +41,9 @@ def _text(source: Source, separator: str | None, lines: range) -> Table:
     if separator is None:
         scores = {mark: rows.table_score(head, mark) for mark in rows.SEPARATORS.values()}
         separator = max(scores, key=scores.__getitem__)
+        if not scores[separator]:  # one column, perhaps beside another that was left empty
+            ends = [line.rstrip()[-1:] for line in head]
+            separator = max(scores, key=ends.count)
         names, pair_score = pairs.pair_names(head)
         if rows.arrow_score(head) > max(scores[separator], pair_score):
             return Table.of(lambda: rows.split_arrows(tidy()), separator=rows.ARROW)
@@ -50,5 +53,5 @@ def _text(source: Source, separator: str | None, lines: range) -> Table:
             if pair_score * len(cycle) > scores[separator]:
                 return Table.of(lambda: pairs.split_cycles(tidy(), cycle, lines), names=cycle)
         if pair_score > max(scores[separator], 2 * sum(map(is_number, head))):
-            return Table.of(lambda: pairs.split_pairs(tidy(), names), names=names)
+            return Table(partial(pairs.split_blocks, source, names), names=tuple(names))
     return Table(partial(rows.split_blocks, source, separator), separator=separator)
