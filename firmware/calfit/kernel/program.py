@@ -109,9 +109,8 @@ class Program:
                 words[1], counted = len(cells), True
         if words[1] and not (name == self._last and self._extend(words)):
             self._code.extend(array("H", words))
-            self._last = (
-                "" if name in ("halt", "skip", "load", "store", "update", "search") else name
-            )
+            alone = ("halt", "skip", "load", "store", "update", "search", "polynomial")
+            self._last = "" if name in alone else name
 
     def _extend(self, words: list[int]) -> bool:
         """Lengthen the last instruction instead, if this one carries on where it ends."""
