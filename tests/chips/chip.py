@@ -7,6 +7,7 @@ lays out its arguments in the chip's memory, and calls the code that mpy-cross m
 import ast
 import builtins
 import struct
+from array import array
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
@@ -36,6 +37,7 @@ class Chip:
             table[place] = self._place(ROUTINES[name]) | THUMB_BIT
         constants = self._place_words([self._place_words(table)] * 64)  # wherever it is looked for
         self._context = self._place_words([0, 0, constants, constants])
+        self._closure = self._place(ROUTINES["closure"]) | THUMB_BIT
         self._identity = self._function(ROUTINES["identity"])
         harmless = self._function(ROUTINES["box"])  # it reads no argument
         self._system = {
@@ -65,6 +67,17 @@ class Chip:
 
         return native if many else run
 
+    def bind_value(self, cells, code, refuse):
+        """Machine code cannot make a float here, so this one stores to an array."""
+        run = self.bind(cells, code, refuse, True, False)
+
+        def value(x):
+            result = array("d", (0,))
+            run(x, result)
+            return result[0]
+
+        return value
+
     def load(self, path):
         """Run a source file as a module, with its viper functions on this chip."""
         tree = ast.parse(path.read_text())
@@ -78,7 +91,7 @@ class Chip:
 
         def viper(function):
             compiled = functions[function.__code__.co_firstlineno]
-            return _Native(self.cpu, compiled, _closed_over(function, tree))
+            return _Native(self.cpu, compiled, _closed_over(function, tree), self._closure)
 
         def import_(name, scope=None, local=None, names=(), level=0):
             if name == "micropython":
@@ -90,7 +103,7 @@ class Chip:
             return self._system.get(name) or __import__(name, scope, local, names, level)
 
         module = ModuleType(path.stem)
-        board = {"__import__": import_, "float": objects.Single}
+        board = {"__import__": import_, "float": objects.Single, "abs": self._identity}
         board |= dict.fromkeys(("ptr8", "ptr16", "ptr32", "uint"))  # in annotations
         module.__builtins__ = vars(builtins) | board
         exec(compile(tree, path, "exec"), vars(module))
@@ -118,9 +131,14 @@ class Chip:
 
 
 class _Native(objects.Function):
-    def __init__(self, cpu, compiled, cells):
+    def __init__(self, cpu, compiled, cells, closure):
         super().__init__(compiled.address, compiled.context)
-        self._cpu, self._cells = cpu, cells
+        self._cpu, self._cells, self._closure = cpu, cells, closure
+
+    def fields(self, heap):
+        if not self._cells:
+            return super().fields(heap)
+        return self.context, 0, self._closure, self.address, *map(heap.word, self._cells)
 
     def __call__(self, *arguments):
         heap = objects.Heap(self._cpu)

@@ -23,6 +23,9 @@ class Function:
     def __init__(self, address, context):
         self.address, self.context = address, context
 
+    def fields(self, heap):
+        return self.context, 0, self.address
+
 
 class Heap:
     """Holds the arguments of one call. Each block lies between guards, to show a stray write."""
@@ -56,7 +59,7 @@ class Heap:
 
     def _fields(self, value):
         if isinstance(value, Function):
-            return value.context, 0, value.address
+            return value.fields(self)
         if isinstance(value, float):
             return struct.unpack("<I", array("f", [value]))
         if isinstance(value, int):

@@ -24,8 +24,9 @@ def operation_files(every_edge):
     """The files that `operations.py` reads, and how many results they hold."""
     rows = operands.triples(seed=6, count=400)
     rows = rows if every_edge else rows[:-400:5] + rows[-400:]
-    files = {"rows": array("d", [value for row in rows for value in row]).tobytes()}
-    plan, count = [], len(rows) * len(operands.ELEMENTWISE)
+    files, plan, count = operands.polynomial_files(300)
+    files["rows"] = array("d", [value for row in rows for value in row]).tobytes()
+    count += len(rows) * len(operands.ELEMENTWISE)
     for name in operands.ELEMENTWISE:
         files[name] = operands.results(name, rows).tobytes()
         plan.append(f"{name} rows {name} 0")
@@ -59,13 +60,14 @@ def on_cpython(job):
 
 
 def calibrations():
-    """The saved bytes and the predictions of a fit to counts, and of one to floats."""
+    """The saved bytes and the predictions of fits to counts, and of one to floats."""
     rng = np.random.default_rng(7)
     counts = rng.integers(-(2**23), 2**23, (40, 2))
     levels = rng.uniform(1, 9, (40, 2)).astype(np.float32)
     results = []
     for x, y, options in (
         (counts, counts @ (3, -2) + rng.integers(99, size=40), {"degree": 2}),
+        (counts, counts @ (3, -2), {"terms": "x1 + x1^2 + x1^3 + x2"}),
         (levels, levels.prod(1), {"terms": "log(y) ~ x1 + log(x1) + 1/x2", "forget": 0.875}),
     ):
         fit = Fit(2, **options)

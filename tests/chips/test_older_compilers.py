@@ -44,6 +44,7 @@ def test_the_kernel_equals_cpython_as_each_older_release_compiles_it(chip, monke
         assert modules.keys() <= installed.keys()
         monkeypatch.setattr(esp32, "installed_library", {chip: installed | modules}.get)
         test_kernel.test_elementwise_operations_equal_cpython_doubles(target)
+        test_kernel.test_a_polynomial_has_the_same_bits_on_every_back_end(target)
         test_kernel.test_rank_one_update_equals_cpython_doubles(target)
         test_kernel.test_the_short_cut_for_counts_gives_the_sums_that_cpython_does(target)
         test_kernel.check_ports_and_ordering(target)

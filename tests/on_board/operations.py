@@ -4,6 +4,7 @@ from array import array
 from binascii import hexlify
 
 from calfit.kernel.program import Memory, Program
+from calfit.programs.predicting import polynomial
 
 
 def read(name):
@@ -15,11 +16,14 @@ def check(name, source, answers, width):
     width = int(width)
     rows, expected = read(source), read(answers)
     do = Program(Memory())
-    targets = width * (width + 1) // 2 or 1
-    cells = do.memory.take(targets + (width or 2))
+    targets = width * (width + 1) // 2 if name == "update" else 1
+    cells = do.memory.take(targets + (width + 3 if name == "polynomial" else width or 2))
     do("load", cells)
-    if width:
-        do("update", cells[:width], cells[targets:], do.memory.take(2 * width)[0])
+    if name == "update":
+        do(name, cells[:width], cells[targets:], do.memory.take(2 * width)[0])
+    elif name == "polynomial":
+        base, origin, x, constant, first = cells[:5]
+        polynomial(do, base, x, first, width, origin, constant, base)
     else:
         do(name, cells[0], cells[1], cells[2])
     do("store", cells[:targets], 1)

@@ -54,6 +54,11 @@ def disassemble(code, names=None):
             text = f"halt {code[at + 2] // 8}"
         elif name in ("load", "store"):
             text = f"{name} {target}, port {code[at + 4] // 8}"
+        elif name == "polynomial":
+            base, y, origin, x, constant, first = (
+                operand(word, 0) for word in code[at + 2 : at + 8]
+            )
+            text = f"{y} = {base} + {constant} + {first} * ({x} - {origin})"
         else:
             text = f"{name} {', '.join([target, a] if name in _UNARY else [target, a, b])}"
         lines.append(indent + text + (f"  x{count}" if count > 1 else ""))

@@ -6,8 +6,11 @@ import random
 import struct
 from array import array
 
+from calfit.kernel.plain import _polynomial
+
 TINY, HUGE = 2.0**-991, 2.0**993
 REFUSED = -7.0  # what a result is filled with beforehand; no operation below gives it by chance
+DEGREES = (1, 2, 3, 4)
 EDGES = [
     sign * value
     for sign in (1, -1)
@@ -82,6 +85,51 @@ def results(name, rows):
     return values
 
 
+def polynomials(seed, count, degree):
+    """Rows of (base, origin, x, constant, coefficients...), whose terms are often of like size."""
+    rng = random.Random(seed)
+    rows = []
+    for _ in range(count):
+        spread = rng.choice((1, 10, 10, 70, 240))
+        origin, x = rng.choice(
+            ((number(rng, spread), number(rng, spread)), (short(rng), short(rng)))
+        )
+        if rng.random() < 0.2:  # as for a timestamp
+            x = origin * (1 + rng.randint(-9, 9) * 2.0 ** -rng.randint(4, 52))
+        size, gaps = abs(x - origin) or 1, rng.choice((0, 2, 30, 70))
+        row = [number(rng, gaps), origin + 0.0, x + 0.0, number(rng, gaps)]
+        row += [number(rng, gaps) / size**power for power in range(1, degree + 1) if spread < 100]
+        row += [number(rng, 980) for _ in range(4 + degree - len(row))]
+        if rng.random() < 0.3:
+            row[rng.randrange(len(row))] = rng.choice((0.0, 0.0, -row[0], rng.choice(EDGES)))
+        rows.append([in_range(value) for value in row])
+    largest = 2 - 2**-52  # every limb is full, and no sum cancels
+    for t, c in ((largest / 2, largest), (-largest / 2, largest), (largest / 2, -largest)):
+        rows.append([c, 0.0, t, c] + [c * (t / abs(t)) ** (k + 1) for k in range(degree)])
+    edges = [[base, 0.0, 1.0, edge] + [0.0] * degree for base in EDGES[::3] for edge in EDGES[::4]]
+    return rows + edges
+
+
+def polynomial_results(rows):
+    """By the specification, which its own test holds to exact fractions."""
+    values = (
+        _polynomial(x, origin, rest, constant, base) for base, origin, x, constant, *rest in rows
+    )
+    return array("d", (value if abs(value) < HUGE else REFUSED for value in values))
+
+
+def polynomial_files(count):
+    """What `operations.py` reads, the lines of its plan, and how many results those check."""
+    files, plan, checked = {}, [], 0
+    for degree in DEGREES:
+        rows = polynomials(degree, count, degree)
+        files[f"{degree}.rows"] = array("d", [value for row in rows for value in row]).tobytes()
+        files[f"{degree}.values"] = polynomial_results(rows).tobytes()
+        plan.append(f"polynomial {degree}.rows {degree}.values {degree}")
+        checked += len(rows)
+    return files, plan, checked
+
+
 def updates(seed, count, width, short_only=False):
     """Rows of (sums, vector) for one rank-1 update each, and the sums afterwards."""
     rng = random.Random(seed)
@@ -90,6 +138,8 @@ def updates(seed, count, width, short_only=False):
         vector = [math.ldexp(short(rng), rng.choice((0, 0, -3, -30))) for _ in range(width)]
         if not short_only and rng.random() < 0.2:
             vector[rng.randrange(width)] = rng.choice((number(rng), 2.0**-400, 2.0**-401, 2.0**399))
+        if not short_only and rng.random() < 0.3:  # as a curve's row is
+            vector = [1.0, *(rng.choice((number(rng), value)) for value in vector[1:])]
         used = [value if abs(value) >= 2.0**-400 else 0.0 for value in vector]
         products = [a * b for at, a in enumerate(used) for b in used[at:]]
         sums = [running_sum(rng, product, short_only) for product in products]

@@ -22,6 +22,7 @@ _TINY_FACTOR = math.ldexp(1, -400)
 _HUGE_FACTOR = math.ldexp(1, 400)
 _TINY_FLOAT32 = math.ldexp(1, -126)
 _HUGE_INT = 1 << 64
+_NOTHING = 0, -8192  # zero, as `_plus` has it
 
 # Threads share cells even unawares, as those of `Double`. A signal handler comes in on the thread
 # that holds the lock. MicroPython has no lock that allows for that.
@@ -65,10 +66,13 @@ _ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
 # widen   lowers the target's cells and raises those of b, so that they enclose those of a
 # search  copies to the cells from `target` on the last row that starts with no more than a, or else
 #         the first; b is the rows' first cells, which rise
+# polynomial  sets y = base + constant + c1 * t + c2 * t**2 ..., where t = x - origin, for up to 4
+#         coefficients. An operand's start and its step each name a cell: the target's are the base
+#         and y, a's the origin and x, and b's the constant and c1
 OPERATIONS: tuple[str, ...] = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(
     _ELEMENTWISE
 )
-OPERATIONS += ("search",)
+OPERATIONS += ("search", "polynomial")
 pending: set[str] = set()  # the operations whose machine code a back end has yet to `load`
 
 
@@ -158,6 +162,46 @@ def _widen(cells: "array[float]", low: int, count: int, first: int, high: int) -
             cells[high + index] = value
 
 
+def _plus(number: tuple[int, int], value: float) -> tuple[int, int]:
+    """A number is a total with 54 bits after its point, and a biased exponent; below 0 is zero."""
+    if not value:
+        return number
+    total, exponent = number
+    fraction, power = math.frexp(value)
+    mantissa, power = int(math.ldexp(fraction, 55)), power + 1022
+    if exponent < 0:
+        return mantissa, power
+    if power < exponent:
+        return total + (mantissa >> exponent - power), exponent
+    return mantissa + (total >> power - exponent), power
+
+
+def _normal(total: int, exponent: int) -> tuple[int, int, int]:
+    """The sign, the magnitude in 59 bits, and its exponent."""
+    shift = 61 - len(bin(abs(total)))
+    return -1 if total < 0 else 1, abs(total) << shift, exponent - shift if total else _NOTHING[1]
+
+
+def _polynomial(
+    x: float, origin: float, coefficients: "Any", constant: float, base: float
+) -> float:
+    """Horner's form on integers, which a board neither normalises nor rounds until the end.
+
+    A product leaves out the lowest 6 of the 16 products of 14-bit limbs. The error is below 2**-47
+    of the sum of the terms' sizes. A fifth power could make that more than 1e-12 of a curve's span.
+    """
+    sign, t, scale = _normal(*_plus(_plus(_NOTHING, -origin), x))
+    t3, t2, t1, t0 = [sign * (t >> shift & 0x3FFF) for shift in (45, 31, 17, 3)]
+    number = _NOTHING
+    for value in reversed(coefficients):
+        total, exponent = _plus(number, value)
+        total = t3 * total + t2 * (total >> 14) + t1 * (total >> 28) + t0 * (total >> 42) >> 14
+        number = total, exponent + scale - 1018
+    sign, total, exponent = _normal(*_plus(_plus(number, constant), base))
+    value = sign * math.ldexp(total + 32 >> 6, max(min(exponent, 2020), 0) - 1071)
+    return 0.0 if -_TINY < value < _TINY else value
+
+
 def _execute(
     cells: "array[float]", code: "list[Any]", ports: "Any", row: int, rows: int, writes: "list[Any]"
 ) -> int:
@@ -187,6 +231,12 @@ def _execute(
             _widen(cells, target, count, a, b)
         elif name == "store":
             status = _store(cells[target : target + count], ports[a], row, rows, writes)
+        elif name == "polynomial":
+            powers = cells[b_step : b_step + count]
+            value = _polynomial(cells[a_step], cells[a], powers, cells[b], cells[target])
+            if not -_HUGE < value < _HUGE:
+                return NOT_FINITE
+            cells[target_step] = value
         elif name == "search":
             _search(cells, target, cells[a], range(b, b + count * b_step, b_step))
         elif name == "pivot":
@@ -250,3 +300,17 @@ def bind(
         return accepted or -status
 
     return run_many if many else run
+
+
+def bind_value(
+    cells: "array[float]", code: "array[int]", refuse: "Callable[[int], Any]"
+) -> "Callable[[Any], float]":
+    """A function of port 0 that returns the one cell stored to port 1. `refuse` must raise."""
+    run = bind(cells, code, refuse, True, False)
+
+    def value(x: "Any") -> float:
+        result = array("d", (0,))
+        run(x, result)
+        return result[0]
+
+    return value

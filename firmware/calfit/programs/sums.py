@@ -74,8 +74,8 @@ class Sums:
                 for at in basis.shifted:
                     do("copy", record.origins[at], variables[at])
             do("copy", record.output_origins, target if basis.intercept else ZERO)
-        multiply(do, basis, variables, record.origins, terms)
-        do("subtract", self._row[-len(y) :], target, record.output_origins)
+        shift = self._row[-len(y) :], target, record.output_origins
+        multiply(do, basis, variables, record.origins, terms, *shift)
         if basis.centred:
             with do.unless(self.count):
                 for at in basis.centred:

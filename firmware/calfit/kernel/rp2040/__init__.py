@@ -2,6 +2,7 @@
 
 import micropython
 from machine import mem16, mem32
+from micropython import const
 
 from calfit.kernel import KINDS, TYPES, array
 
@@ -12,23 +13,28 @@ if False:
 OPERATIONS = (
     "halt", "skip", "load", "store", "update", "pivot", "widen", "add", "subtract", "multiply",
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
-    "max", "step", "search",
+    "max", "step", "search", "polynomial",
 )  # fmt: skip
-pending = {"update", "pivot", "widen", "search"}
+_MATRIX = ("update", "pivot", "widen")
+pending = set(_MATRIX + ("multiply", "add_product", "divide", "exponent", "power2", "search"))
+_starts = array("I")  # of each function, which keeps its code from the collector
+
+_FLOAT32 = const(36)  # as a kind
+_READ_ONLY = const(128)
+_UPDATE = const(8)  # where their rows start in the table
+_MULTIPLY = const(28)
+
+
+def _entry(function: object) -> int:
+    _starts.append(mem32[id(function) + 8])
+    return _starts[-1] | 1
 
 
 def _table() -> "array[int]":
-    """For each operation, its handler and what that finds in r8, r9 and r10. Then where each
-    function starts, which keeps its code from the collector; the interpreter comes last.
+    """For each operation, its handler and what that finds in r8, r9 and r10; then the interpreter.
     `load` fills in what is pending.
     """
-    from calfit.kernel.rp2040 import arithmetic, interpreter, loading, storing
-
-    starts = [0, 0, 0, 0]
-
-    def code(function: object) -> int:
-        starts.append(mem32[id(function) + 8])
-        return starts[-1] | 1
+    from calfit.kernel.rp2040 import interpreter, ports, predicting
 
     entry = mem16[0x16]  # the ROM's directory of data
     while mem16[entry] != 0x4453:  # "SD", soft double
@@ -37,36 +43,34 @@ def _table() -> "array[int]":
         mem32[mem16[entry + 2] + 4 * index] for index in (0, 1, 2, 3, 6, 7, 25, 31)
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
-    find, short, divide, copy, exponent, power2, compare = (
-        code(routine) + 2 for routine in (
-            interpreter.find, arithmetic.multiply, arithmetic.divide, arithmetic.copy,
-            arithmetic.exponent, arithmetic.power2, arithmetic.compare,
-        )
-    )  # fmt: skip
-    each = code(arithmetic.each)
-    rows = [
-        code(loading.load), find, from_uint64, 0,
-        code(storing.store), find, to_float32, add,
-        0, multiply, add, 0,
+    find, copy, compare = (
+        _entry(routine) + 2 for routine in (interpreter.find, predicting.copy, predicting.compare)
+    )
+    each = _entry(predicting.each)
+    rows = (
+        _entry(ports.load), find, from_uint64, 0,
+        _entry(ports.store), find, to_float32, add,
+        0, 0, add, multiply,
         0, 0, 0, 0,
-        0, compare, 0, 2,
+        0, 0, 0, 0,
         each, add, 0, 0,
         each, subtract, 0, 0,
-        each, short, 0, multiply,
-        each, divide, 0, rom_divide,
+        each, 0, 0, multiply,
+        each, 0, 0, rom_divide,
         each, sqrt, 0, 0,
-        each, short, add, multiply,
+        each, 0, add, multiply,
         each, multiply, subtract, 0,
         each, copy, 0, 0,
-        each, exponent, 0, 0,
-        each, power2, 0, to_int,
+        each, 0, 0, 0,
+        each, 0, 0, to_int,
         each, compare, 0, 0,
         each, compare, 0, 1,
         each, compare, 0, 2,
         0, 0, 0, 0,
-    ]  # fmt: skip
-    code(interpreter.execute)
-    return array("I", rows + starts)
+        _entry(predicting.polynomial), 0, 0, 0,
+        _entry(interpreter.execute) - 1,
+    )  # fmt: skip
+    return array("I", rows)
 
 
 _TABLE = _table()
@@ -75,14 +79,16 @@ mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset
 
 
 def load(name: str) -> None:
-    module: Any = __import__(
-        __name__ + (".searching" if name == "search" else ".matrix"), None, None, ("",)
-    )
-    for at, name in enumerate(("update", "pivot", "widen", "search")):
+    part = "searching" if name == "search" else "arithmetic"
+    if name in _MATRIX:
+        if "multiply" in pending:
+            load("multiply")
+        part, _TABLE[_UPDATE + 1] = "matrix", _TABLE[_MULTIPLY + 1]
+    module = __import__(__name__ + "." + part, None, None, ("",))
+    routine = part == "arithmetic"  # which goes in r8, and is entered past its prologue
+    for at, name in enumerate(OPERATIONS[2:]):
         if hasattr(module, name):
-            start = mem32[id(getattr(module, name)) + 8]
-            _TABLE[4 * (len(OPERATIONS) - 2) + at] = start
-            _TABLE[4 * (OPERATIONS.index(name) - 2)] = start | 1
+            _TABLE[4 * at + routine] = _entry(getattr(module, name)) + 2 * routine
             pending.discard(name)
 
 
@@ -98,6 +104,7 @@ def bind(
     refuse: "Callable[[int], Any]",
     atomic: bool,
     many: bool,
+    lone_float: int = _FLOAT32 | _READ_ONLY,
 ) -> "Callable[..., Any]":
     """MicroPython strips the types off an assembler function's arguments, but hands a viper
     function its arguments as they are. So this points a viper function at the interpreter.
@@ -108,7 +115,22 @@ def bind(
     def run() -> object:
         pass
 
-    job = (cells, code, refuse, atomic, many, _TABLE, TYPES, KINDS, _call)
+    job = (cells, code, refuse, atomic, many, _TABLE, TYPES, KINDS, _call, lone_float)
     mem32[id(run) + 8] = id(job)  # its table of nested functions, which it has no use for
     mem32[id(run) + 12] = _TABLE[-1]
     return run
+
+
+def bind_value(
+    cells: "array[float]", code: "array[int]", refuse: "Callable[[int], Any]"
+) -> "Callable[[Any], float]":
+    """The program stores into a new float, which nothing else has seen yet."""
+    run, zero = bind(cells, code, refuse, True, False, _FLOAT32), 0.0
+
+    @micropython.viper
+    def value(x: object) -> object:
+        result = -zero
+        run(x, result)
+        return result
+
+    return value  # type: ignore[return-value]

@@ -1,14 +1,7 @@
-"""Elementwise operations: one loop, and the routines that it calls.
-
-A routine takes a in r0:r1 and b in r2:r3, low word first, and returns a double in r0:r1, as the
-ROM's own routines do. It reports an error by returning an infinity.
-"""
+"""Routines for `predicting.each` that most models do not need to predict."""
 
 import micropython
 from micropython import const
-
-_NOT_FINITE = const(3)
-_HUGE = const(63)  # the top six bits of the exponent; all clear means tiny
 
 # The hardware divider's registers, from 0xD0000000.
 _DIVIDEND = const(0x60)
@@ -18,81 +11,30 @@ _REMAINDER = const(0x74)
 _DIVIDER_STATE = const(0x78)
 
 _LOW_HALF = const(0xB280)  # uxth, with the source and target registers to be added
-_BLX_R8 = const(0x47C0)
-_BLX_R9 = const(0x47C8)
 _BLX_R10 = const(0x47D0)
 
 
 @micropython.asm_thumb
-def each():  # target = r8(a, b), or r9(target, r8(a, b)) if there is an r9
-    label(element)
-    ldr(r0, [r5, 0])
-    ldr(r1, [r5, 4])
-    ldr(r2, [r6, 0])
-    ldr(r3, [r6, 4])
-    data(2, _BLX_R8)
-    mov(r2, r9)
-    cmp(r2, 0)
-    beq(check)
-    lsl(r2, r1, 1)
-    lsr(r2, r2, 26)
-    beq(advance)
-    cmp(r2, _HUGE)
-    beq(overflow)
-    mov(r2, r0)
-    mov(r3, r1)
-    ldr(r0, [r4, 0])
-    ldr(r1, [r4, 4])
-    data(2, _BLX_R9)
-
-    label(check)
-    lsl(r2, r1, 1)
-    lsr(r2, r2, 26)
-    beq(tiny)
-    cmp(r2, _HUGE)
-    beq(overflow)
-    label(put)
-    str(r0, [r4, 0])
-    str(r1, [r4, 4])
-    label(advance)
-    ldrh(r0, [r7, 6])
-    add(r4, r4, r0)
-    ldrh(r0, [r7, 10])
-    add(r5, r5, r0)
-    ldrh(r0, [r7, 14])
-    add(r6, r6, r0)
-    mov(r0, r11)
-    sub(r0, 1)
-    mov(r11, r0)
-    bne(element)
-    b(done)
-
-    label(tiny)
-    mov(r0, 0)
-    mov(r1, 0)
-    b(put)
-    label(overflow)
-    mov(r0, _NOT_FINITE)
-    label(done)
-
-
-@micropython.asm_thumb
-def copy():
-    bx(lr)
-
-
-@micropython.asm_thumb
-def multiply():  # quicker than the ROM's, in r10, when b has 27 significant bits or fewer
+def multiply():  # quicker than the ROM's, in r10, when a or b has 27 significant bits or fewer
     mov(r12, r2)
     lsl(r2, r2, 6)
     mov(r2, r12)
     beq(short)
+    lsl(r2, r0, 6)
+    mov(r2, r12)
+    beq(swap)
     bx(r10)
     label(extreme)
     pop({r4, r5, r6})
     bx(r10)
 
-    label(short)
+    label(swap)
+    mov(r2, r0)
+    mov(r0, r12)
+    mov(r12, r3)
+    mov(r3, r1)
+    mov(r1, r12)
+    label(short)  # b is
     push({r4, r5, r6})
     lsl(r4, r1, 1)
     lsr(r4, r4, 21)
@@ -259,41 +201,4 @@ def power2():  # r10 is the ROM's conversion to an int, which rounds down and sa
     pop({pc})
 
 
-@micropython.asm_thumb
-def compare():  # r10 asks for the smaller (0), the larger (1), or a >= b (2)
-    tst(r1, r3)
-    bmi(both_negative)
-    sub(r0, r0, r2)
-    sbc(r1, r3)
-    b(compared)
-    label(both_negative)
-    sub(r2, r2, r0)
-    sbc(r3, r1)
-    label(compared)
-    mov(r2, r10)
-    bge(at_least)
-    cmp(r2, 1)
-    blt(give_a)
-    beq(give_b)
-    mov(r0, 0)
-    mov(r1, 0)
-    bx(lr)
-
-    label(at_least)
-    cmp(r2, 1)
-    blt(give_b)
-    beq(give_a)
-    mov(r0, 0)
-    mvn(r1, r0)
-    lsl(r1, r1, 22)
-    lsr(r1, r1, 2)  # 1.0
-    bx(lr)
-
-    label(give_a)
-    ldr(r0, [r5, 0])
-    ldr(r1, [r5, 4])
-    bx(lr)
-    label(give_b)
-    ldr(r0, [r6, 0])
-    ldr(r1, [r6, 4])
-    bx(lr)
+add_product = multiply  # which `each` then adds

@@ -10,6 +10,8 @@ from array import array
 import micropython
 from micropython import const
 
+from calfit.kernel.viper import matrix, ports
+
 if False:
     from typing import Any
 
@@ -25,21 +27,27 @@ _FACTORS = const(5)
 _LOW = const(6)
 _HIGH = const(7)
 _ORIGINS = const(8)
+_OUTSIDE = const(9)  # `gather` sets this if the ranges may have to be widened
 
-# Words of the tuple of tools, which starts as the one for `ports.transfer` does.
-_GATHER = const(12)
-_PLAN = const(13)
-_TRANSFER = const(14)
-_ACCUMULATE = const(15)
-_WIDEN = const(16)
-_EXECUTE = const(17)
-_JOB = const(18)
+_GO_ON_WORD = const(1)  # with the whole program
+_FINISHED_WORD = const(0)
+_PLACE = const(12)  # a word of a job
 
+# Words of the tools, which start as those for `ports.load` do.
+_ARRAY_TYPE = const(8)
+_FLOAT_TYPE = const(14)
+_WORKER = const(26)
+_TRANSFER = const(28)
+_ACCUMULATE = const(30)
+_WIDEN = const(32)
+_PLAN = const(34)
+
+_FLOAT32 = const(102)  # the typecode "f"
 _SIGNED = const(16)
 _OBJECTS = const(64)
+_PAIR = const(64 | 256)  # as a kind: two lone counts
 _HALVES = const(1023 + 24)  # the exponent at which a 26-bit mantissa counts halves
 _LEADING_ZEROS = const(0b01_01_10_11)  # of a 26-bit value, two bits for each value of its top three
-_OUTSIDE = const(4)  # a status: done, but the ranges may have to be widened
 
 
 def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int] | None":
@@ -57,114 +65,76 @@ def plan(cells: "array[float]", code: "array[int]", names: "Any") -> "array[int]
         return None
     if list(subtract[1:]) != [count, row + 8, 8, sample, 8, subtract[6], 8]:
         return None
-    return array(
-        "H", (skip[4], x[1], y[1], sample, update[2], update[6], widen[2], widen[6], subtract[6])
-    )
+    places = update[2], update[6], widen[2], widen[6], subtract[6]
+    return array("H", (skip[4], x[1], y[1], sample) + places + (0,))
 
 
 @micropython.viper
-def execute(job, x, y, shared, row, rows):
-    """Stands in for the general `execute`. The job is (cells, plan, tools)."""
-    p = ptr32(job if 1 else 0)
-    size = 4
+def execute(tools, job, memory, x, y, instruction):
+    """The handler of an instruction that goes before the program's own."""
+    tool = ptr32(tools if 1 else 0)
+    status = _GO_ON_WORD if 1 else job
+    size = 4  # of a pointer
     if size << 16 << 16:
         size = 8
-        q = ptr32(p[5] << 16 << 16 | p[4])
-        cells = q[7] << 16 << 16 | q[6]
-        q = ptr32(p[7] << 16 << 16 | p[6])
-        at = ptr16(q[7] << 16 << 16 | q[6])
-        tool = p[9] << 16 << 16 | p[8]
-    else:
-        cells = ptr32(p[2])[3]
-        at = ptr16(ptr32(p[3])[3])
-        tool = p[4]
-    tools = tool if 1 else ...
+    word = int(y if 1 else 0)
+    if not word & 3:  # references that are plainly floats would waste the attempt
+        p = ptr32(word)
+        if not p[0] ^ tool[_FLOAT_TYPE]:
+            return status
+        if not p[0] ^ tool[_ARRAY_TYPE] and not ptr8(word + size)[0] ^ _FLOAT32:
+            return status
+    cells = int(memory if 1 else 0)
+    p = ptr32(size * 3 + (tool[_PLAN + 1] << 16 << 16 | tool[_PLAN]))
+    at = ptr16(p[1] << 16 << 16 | p[0])
+    if not ptr32(at[_SEEDED] + cells)[1]:
+        return status
 
-    done = 1
-    if ptr32(at[_SEEDED] + cells)[1]:
-        target = at[_SAMPLE] + cells
-        count = at[_INPUTS]
-        length = int(rows if 1 else 0) >> 1
-        port = x
-        done = 0
-        left = at[_OUTPUTS]
-        while True:
-            if int(port if 1 else 0) & 1 and not count * length - 1:  # a lone count
-                if not left - 1 and int(y if 1 else 0) & 1:  # and another, in the same call
-                    count = 2
-                    left = 0
-                p = ptr32(size * _GATHER + tool)
-                status = (p[1] << 16 << 16 | p[0] if 1 else ...)(
-                    target if 1 else ...,
-                    y,
-                    _OBJECTS if 1 else ...,
-                    count if 1 else ...,
-                    port,
-                    tools,
-                )
-            else:
-                p = ptr32(size * _TRANSFER + tool)
-                status = (p[1] << 16 << 16 | p[0] if 1 else ...)(
-                    target if 1 else ...,
-                    port,
-                    (int(row if 1 else 0) >> 1) * count if 1 else ...,
-                    count if 1 else ...,
-                    count * length if 1 else ...,
-                    tools,
-                )
-            done |= int(status if 1 else 0) >> 1
-            if not left or done & 3:
-                break
-            target += count << 3
-            count = left
-            left = 0
-            port = y
-    if done & 3:
-        return tools[_EXECUTE - 2](tools[_JOB - 2], x, y, shared, row, rows)
-
+    index = _OUTSIDE
+    at[index] = 0
     count = at[_INPUTS] + at[_OUTPUTS]
-    target = at[_FACTORS] + cells
-    p = ptr32(target)
-    p[left] = 0x1000 << 16  # the row starts with 1
-    p[left + 1] = 1023
-    p = ptr32(size * _ACCUMULATE + tool)
-    (p[1] << 16 << 16 | p[0] if 1 else ...)(
-        0,
-        0,
-        at[_SUMS] + cells if 1 else ...,
-        target if 1 else ...,
-        target + (count + 1 << 3) if 1 else ...,
-    )
-    if done:
-        tools[_WIDEN - 2](
-            at[_LOW] + cells if 1 else ...,
-            at[_SAMPLE] + cells if 1 else ...,
-            at[_HIGH] + cells if 1 else ...,
-            count if 1 else ...,
-            None,
-            None,
-        )
-    status = 1 if 1 else ...
+    sample = at[_SAMPLE] + cells if 1 else job
+    if int(x if 1 else 0) & word & ptr32(job if 1 else 0)[_PLACE] & 1 and not count ^ 2:
+        worker = tool[_WORKER + 1] << 16 << 16 | tool[_WORKER] if 1 else job
+        result = worker(tools, y, sample, x, _PAIR if 1 else job)
+    else:
+        worker = tool[_TRANSFER + 1] << 16 << 16 | tool[_TRANSFER] if 1 else job
+        code = ptr16(int(instruction if 1 else 0) + 32)
+        result = worker(tools, job, sample, x, y, int(code) - 16 if 1 else job)
+        if not int(result if 1 else 0) >> 1:
+            result = worker(tools, job, code[2] + cells if 1 else job, x, y, code if 1 else job)
+    if int(result if 1 else 0) >> 1:
+        return status
+
+    if at[_OUTSIDE]:
+        worker = tool[_WIDEN + 1] << 16 << 16 | tool[_WIDEN] if 1 else job
+        low = at[_LOW] + cells if 1 else job
+        worker(0, count << 1 | 1 if 1 else job, low, sample, at[_HIGH] + cells if 1 else job, 0)
+    p = ptr32(at[_FACTORS] + cells)
+    index = 0
+    p[index] = 0x1000 << 16  # the row starts with 1
+    p[index + 1] = 1023
+    worker = tool[_ACCUMULATE + 1] << 16 << 16 | tool[_ACCUMULATE] if 1 else job
+    sums = at[_SUMS] + cells if 1 else job
+    worker(0, 0, sums, p if 1 else job, (count + 1 << 3) + int(p) if 1 else job, 0, 0)
+    status = _FINISHED_WORD if 1 else job
     return status
 
 
 @micropython.viper
-def gather(target, items, kinds, count, lone, tools) -> int:
+def gather(tools, count, target, items, kinds) -> int:
     """Like `ports.load` for counts, but it also makes the factors for `matrix.accumulate`.
-    Objects without a size are given as they are: `lone`, and then `items`.
+    A pair of lone counts is given as they are: in place of the items, and of their count.
     """
     out = ptr32(target if 1 else 0)
     address = int(items if 1 else 0)
     kind = int(kinds if 1 else 0)
-    left = int(count if 1 else 0)
+    left = 2 if kind == _PAIR else int(count if 1 else 0)
     lo = 0
     hi = 1
     p = ptr32(tools if 1 else 0)
-    if hi << 16 << 16:
-        p = ptr32(p[2 * _PLAN + 1] << 16 << 16 | p[2 * _PLAN])
-        at = ptr16(p[7] << 16 << 16 | p[6])
-    else:
-        at = ptr16(ptr32(p[_PLAN])[3])
+    p = ptr32((p[_PLAN + 1] << 16 << 16 | p[_PLAN]) + (24 if hi << 16 << 16 else 12))
+    at = ptr16(p[1] << 16 << 16 | p[0])
     cell = int(out) - at[_SAMPLE]  # the memory's address, plus 8 for each column before this
     bits25 = (hi << 25) - 1
     outside = 0
@@ -172,11 +142,11 @@ def gather(target, items, kinds, count, lone, tools) -> int:
         # Work in halves, since the middle of a declared range may be one.
         p = ptr32(address)
         if kind & _OBJECTS:
-            if kind & 12 and address:
+            if kind & 12:
                 value = (p[1] << 16 << 16 | p[0]) - 1
             else:
-                value = int(lone if 1 else 0) - 1
-                lone = items
+                value = address - 1
+                address = int(count if 1 else 0)
             if value & 1:
                 return 1
         elif kind & 40:  # floats, or 64 bits
@@ -244,7 +214,12 @@ def gather(target, items, kinds, count, lone, tools) -> int:
         p[hi] = sign << 17 | exponent
         left -= 1
         if not left:
-            return outside >> 29 & _OUTSIDE
+            lo = _OUTSIDE
+            at[lo] = outside >> 31 & 1 | at[_OUTSIDE]
+            return 0
         out = ptr32(int(out) + 8)
         cell += 8
         address += kind & 15
+
+
+WORKERS = gather, ports.transfer, matrix.accumulate, matrix.widen

@@ -16,12 +16,12 @@ _LEADING = const(0x4000000)
 
 
 @micropython.viper
-def divide(target, a, b, count, instruction, unused) -> int:
+def divide(unused, count, target, a, b, instruction) -> int:
     steps = ptr16(instruction if 1 else 0)
     lo = 0
     hi = 1
     bits26 = _BITS26
-    for index in range(int(count if 1 else 0)):
+    for index in range(int(count if 1 else 0) >> 1):
         out = ptr32(int(target if 1 else 0) + index * steps[3])
         p = ptr32(int(a if 1 else 0) + index * steps[5])
         q = ptr32(int(b if 1 else 0) + index * steps[7])
@@ -59,12 +59,12 @@ def divide(target, a, b, count, instruction, unused) -> int:
 
 
 @micropython.viper
-def sqrt(target, a, b, count, instruction, unused) -> int:
+def sqrt(unused, count, target, a, b, instruction) -> int:
     steps = ptr16(instruction if 1 else 0)
     lo = 0
     hi = 1
     bits27 = (hi << 27) - 1
-    for index in range(int(count if 1 else 0)):
+    for index in range(int(count if 1 else 0) >> 1):
         out = ptr32(int(target if 1 else 0) + index * steps[3])
         p = ptr32(int(a if 1 else 0) + index * steps[5])
         if p[1] >> 31:
@@ -101,11 +101,11 @@ def sqrt(target, a, b, count, instruction, unused) -> int:
 
 
 @micropython.viper
-def exponent(target, a, b, count, instruction, unused) -> int:
+def exponent(unused, count, target, a, b, instruction) -> int:
     steps = ptr16(instruction if 1 else 0)
     lo = 0
     hi = 1
-    for index in range(int(count if 1 else 0)):
+    for index in range(int(count if 1 else 0) >> 1):
         out = ptr32(int(target if 1 else 0) + index * steps[3])
         word = (ptr32(int(a if 1 else 0) + index * steps[5])[1] >> 20 & 0x7FF) - _BIAS
         if word:
@@ -123,11 +123,11 @@ def exponent(target, a, b, count, instruction, unused) -> int:
 
 
 @micropython.viper
-def power2(target, a, b, count, instruction, unused) -> int:
+def power2(unused, count, target, a, b, instruction) -> int:
     steps = ptr16(instruction if 1 else 0)
     lo = 0
     hi = 1
-    for index in range(int(count if 1 else 0)):
+    for index in range(int(count if 1 else 0) >> 1):
         out = ptr32(int(target if 1 else 0) + index * steps[3])
         p = ptr32(int(a if 1 else 0) + index * steps[5])
         mantissa = p[1] & 0xFFFFF | 0x100000

@@ -3,69 +3,75 @@
 import micropython
 from micropython import const
 
-_NOT_FINITE = const(3)
+_GO_ON_WORD = const(1)
+_NOT_FINITE_WORD = const(3 << 1 | 1)
+
+# Words of the tools.
+_ADDER = const(4)
+_MULTIPLIER = const(6)
+
+_LONG = const(1)  # marks a factor of more than 26 bits
+_BIAS = const(1023)
 _TINY_FACTOR = const(1023 - 400)
 _HUGE_FACTOR = const(1023 + 400)
 
 
 @micropython.viper
-def update(target, a, b, count, instruction, tools) -> int:
-    """The scratch cells get the factors as `accumulate` takes them, and then the vector itself.
-    The tools are (accumulate, combine, add).
-    """
+def update(tools, count, target, a, b, instruction):
+    """The scratch cells get the factors as `accumulate` takes them, and then the vector itself."""
     p = ptr32(a if 1 else 0)
-    factor = ptr16(b if 1 else 0)
-    size = int(count if 1 else 0) << 3
+    factor = ptr32(b if 1 else 0)
+    size = int(count if 1 else 0) >> 1 << 3
     end = int(factor) + size
     lo = 0
     hi = 1
-    long = 0
-    while int(factor) ^ end:
+    while True:
         low = p[0]
         word = p[1]
         exponent = word >> 20 & 0x7FF
         top = word >> 8 & 0xFFF | 0x1000
-        if uint(exponent - _TINY_FACTOR) >= uint(_HUGE_FACTOR - _TINY_FACTOR):
+        if (exponent - _TINY_FACTOR | _HUGE_FACTOR - 1 - exponent) >> 31:
             if exponent >= _HUGE_FACTOR:
-                return _NOT_FINITE
+                status = _NOT_FINITE_WORD if 1 else a
+                return status
             top = low = word = 0
-        long |= low
-        pair = ptr32(factor)
-        pair[lo] = top << 16 | (word & 0xFF) << 5 | low >> 27 & 31
-        pair[hi] = (word >> 31 & 1) << 17 | exponent
-        pair = ptr32(int(factor) + size)
-        pair[lo] = low
-        pair[hi] = word
+        if low & 0x7FFFFFF:
+            exponent |= _LONG << 16
+        factor[lo] = (top << 11 | word & 0xFF) << 5 | low >> 27 & 31
+        factor[hi] = word >> 14 & 2 << 16 | exponent
+        whole = ptr32(int(factor) + size)
+        whole[lo] = low
+        whole[hi] = word
+        factor = ptr32(int(factor) + 8)
+        if not int(factor) ^ end:
+            break
         p = ptr32(int(p) + 8)
-        factor = ptr16(int(factor) + 8)
-    if not long & 0x7FFFFFF:
-        tools[0](0, 0, target, b, end if 1 else ...)
-        return 0
-
-    combine = tools[1]
-    add = tools[2]
-    total = int(target if 1 else 0)
-    while size:
-        row = end if 1 else ...
-        combine(total if 1 else ..., row, row, size >> 3 if 1 else ..., instruction, add)
-        total += size
-        end += 8
-        size -= 8
-    return 0
+    p = ptr32(tools if 1 else 0)
+    return (p[_ADDER + 1] << 16 << 16 | p[_ADDER] if 1 else a)(
+        0,
+        0,
+        target,
+        b,
+        end if 1 else a,
+        instruction,
+        p[_MULTIPLIER + 1] << 16 << 16 | p[_MULTIPLIER] if 1 else a,
+    )
 
 
 @micropython.viper
-def accumulate(low: int, high: int, sums, first, last):
-    """The update for factors of up to 26 bits, as counts are, whose products are exact.
+def accumulate(low: int, high: int, sums, first, last, code, multiply):
+    """A factor is four halfwords: the low and the high 13 bits of its first 26, the exponent, and
+    twice the sign plus `_LONG`. The product of two short ones, as counts are, is exact.
 
-    A factor is four halfwords: the low and the high 13 bits, the exponent and twice the sign.
     While a sum keeps its exponent, adding a product is a shift, an add on the raw bits and a
     rounding. `low` and `high` are arguments only so that they get the two registers.
     """
     total = ptr32(sums if 1 else 0)
-    row = int(first if 1 else 0)
-    size = int(last if 1 else 0) - row
-    lo = left = 0
+    row = int(first if 1 else 0) - 8
+    end = int(last if 1 else 0)
+    size = end - 8 - row
+    q = ptr16(end)
+    lo = 0
     hi = 1
     bits11 = (hi << 11) - 1
     bits13 = (hi << 13) - 1
@@ -73,13 +79,11 @@ def accumulate(low: int, high: int, sums, first, last):
     below_half = (hi << 25) - 1
     unit = hi << 20  # of the exponent, in the high word
     while True:
-        if not left:
-            if not size:
-                return
-            left = size
-            size -= 8
-            q = ptr16(row)
+        if not int(q) ^ end:
             row += 8
+            if not row ^ end:
+                break
+            q = ptr16(row)
             a0 = q[0]
             a1 = q[1]
             exponent = q[2] - 1021  # two biases and 2 * 25 fraction bits, less one bias and 52
@@ -87,14 +91,28 @@ def accumulate(low: int, high: int, sums, first, last):
         high = total[1]
         top = high
         word = high
-        shift = (high >> 20 & bits11) - exponent - q[2]  # from the product's last bit to the sum's
-        low = (high >> 30 & 2 ^ sign ^ q[3]) - 1  # the raw bits are a magnitude: -1 to subtract
-        high = low * q[1]
-        low *= q[0]
-        middle = low * a1 + high * a0
-        high = high * a1 + (middle >> 13)
-        low = low * a0 + ((middle & bits13) << 13)
-        middle = total[0]
+        first_word = total[0]
+        shift = high >> 20 & bits11  # will be from the product's last bit to the sum's
+        low = ((high >> 30 ^ sign ^ q[3]) & 2) - 1  # the raw bits are a magnitude: -1 to subtract
+        if (q[3] | sign) & _LONG:
+            p = ptr32(int(q) + size)
+            if ptr32(row)[1] ^ _BIAS | a0 | a1 ^ 0x1000:  # unless the other factor is 1
+                sums = total if 1 else last
+                multiply(0, 1, sums, row + size if 1 else last, p if 1 else last, code)
+                p = total  # the rounded product passes through the sum's cell
+            high = p[1]
+            shift -= high >> 20 & bits11
+            if high:
+                high = low * ((p[0] >> 26 & 63 | high << 6) & bits26 | bits26 + 1)
+            low *= p[0] & bits26
+        else:
+            shift = shift - exponent - q[2]
+            high = low * q[1]
+            low *= q[0]
+            middle = low * a1 + high * a0
+            high = high * a1 + (middle >> 13)
+            low = low * a0 + ((middle & bits13) << 13)
+        middle = first_word
         if (26 - shift | shift) >> 31:
             high += low >> 26
             low &= bits26
@@ -153,11 +171,12 @@ def accumulate(low: int, high: int, sums, first, last):
         total[hi] = high
         total = ptr32(int(total) + 8)
         q = ptr16(int(q) + 8)
-        left -= 8
+    status = _GO_ON_WORD if 1 else last
+    return status
 
 
 @micropython.viper
-def pivot(target, a, b, count, instruction, unused) -> int:
+def pivot(unused, count, target, a, b, instruction) -> int:
     top = ptr32(target if 1 else 0)
     words = ptr16(instruction if 1 else 0)
     best = largest_high = largest_low = 0
@@ -169,7 +188,7 @@ def pivot(target, a, b, count, instruction, unused) -> int:
             largest_high = high
             largest_low = p[0]
     p = ptr32(int(top) + best * words[5])
-    for index in range(int(count if 1 else 0) << 1):
+    for index in range(words[1] << 1):
         word = top[index]
         top[index] = p[index]
         p[index] = word
@@ -177,24 +196,30 @@ def pivot(target, a, b, count, instruction, unused) -> int:
 
 
 @micropython.viper
-def widen(target, a, b, count, instruction, unused) -> int:
+def widen(unused, count, target, a, b, instruction):
     lowest = ptr32(target if 1 else 0)
     p = ptr32(a if 1 else 0)
     highest = ptr32(b if 1 else 0)
-    lo = int(count if 1 else 0) << 1
-    while lo:
-        hi = lo - 1
-        lo -= 2
-        word = p[hi]
+    left = int(count if 1 else 0) >> 1
+    lo = 0
+    hi = 1
+    while True:
         # Raw words order as the numbers do, but the other way round if either is negative.
-        bound = lowest[hi]
-        part = hi if word ^ bound else lo
-        if int(uint(p[part]) < uint(lowest[part])) ^ (word | bound) >> 31 & 1:
-            lowest[lo] = p[lo]
+        word = p[1]
+        bound = lowest[1]
+        below = int(uint(p[0]) < uint(lowest[0])) << 31 if not word ^ bound else word - bound
+        if ((word ^ bound ^ -1) & below ^ word) >> 31 & 1:
+            lowest[lo] = p[0]
             lowest[hi] = word
-        bound = highest[hi]
-        part = hi if word ^ bound else lo
-        if int(uint(p[part]) > uint(highest[part])) ^ (word | bound) >> 31 & 1:
-            highest[lo] = p[lo]
+        bound = highest[1]
+        below = int(uint(highest[0]) < uint(p[0])) << 31 if not word ^ bound else bound - word
+        if ((word ^ bound ^ -1) & below ^ bound) >> 31 & 1:
+            highest[lo] = p[0]
             highest[hi] = word
-    return 0
+        left -= 1
+        if not left:
+            status = _GO_ON_WORD if 1 else a
+            return status
+        lowest = ptr32(int(lowest) + 8)
+        p = ptr32(int(p) + 8)
+        highest = ptr32(int(highest) + 8)

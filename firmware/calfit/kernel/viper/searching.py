@@ -4,11 +4,11 @@ import micropython
 
 
 @micropython.viper
-def search(target, a, b, count, instruction, unused) -> int:
+def search(unused, count, target, a, b, instruction) -> int:
     out = ptr32(target if 1 else 0)
     p = ptr32(a if 1 else 0)
     row = ptr32(b if 1 else 0)
-    left = int(count if 1 else 0)
+    left = int(count if 1 else 0) >> 1
     stride = ptr16(instruction if 1 else 0)[7]
     while left >> 1:
         q = ptr32(int(row) + (left >> 1) * stride)
