@@ -71,3 +71,18 @@ def test_only_runs_of_low_powers_are_predicted_as_polynomials(arguments, polynom
     with bound_code() as bound:
         fit.new_model()
     assert sum(" = " in line and line[0] != " " for line in disassemble(bound[1])) == polynomials
+
+
+def test_a_board_that_predicts_with_a_tared_curve_or_a_table_loads_no_other_arithmetic():
+    curve = fed(Fit(degree=2), [0, 1, 2], [1, 2, 5]).solve()
+    curve.tare(1)
+    table = fed(Table(), [0, 1, 2], [1, 2, 5]).solve()
+    script = """
+from calfit import Model, kernel
+print([Model.load(name, scale=10).predict(1.5) for name in ("curve", "table")])
+print("multiply" in kernel.backend.pending)
+"""
+    files = {"curve": curve.to_bytes(), "table": table.to_bytes()}
+    values, pending = targets.run("unix-viper", script, files).splitlines()
+    assert json.loads(values) == pytest.approx([12.5, 35])
+    assert pending == "True"

@@ -210,29 +210,34 @@ def require(*operations: str, backend: "Any" = None) -> None:
 
 def _answers_rightly() -> bool:
     """It reads each kind of object whose layout the native back ends rely on. For an operation
-    that is pending, others that give the same bits stand in.
+    that is pending, others that give the same bits stand in, if they are loaded.
     """
     do, pending = Program(Memory()), kernel.backend.pending
     cells = do.memory.take(10)
     do("load", cells[:3])
-    if "update" in pending:
+    if "update" not in pending:
+        do("update", cells[3:5], cells[:2], cells[6])
+    elif "multiply" not in pending:
         do("add_product", cells[3:5], cells[:2], cells[0])
         do("add_product", cells[5], cells[1], cells[1])
-    else:
-        do("update", cells[3:5], cells[:2], cells[6])
     if "divide" not in pending:
         do("multiply", cells[2], cells[2], cells[4])
         do("divide", cells[2], cells[2], cells[4])
-    if "search" not in pending:  # which must find the cell of ONE, after that of ZERO
+    if "multiply" not in pending:
+        do("subtract_product", cells[2], cells[3], cells[5])
+    one = ONE if "search" in pending else FLAG
+    if one == FLAG:  # which must find the cell of ONE, after that of ZERO
         do("search", FLAG, ONE, range(ONE + 1))
-        do("multiply", cells[2], cells[2], FLAG)
-    do("subtract_product", cells[2], cells[3], cells[5])
+    a, b, y = cells[:3]  # y += one + a * (a - b) + b * (a - b)**2
+    do("polynomial", range(y, 3 * y, y), range(b, b + 2 * a, a), range(one, one + 2 * a, a))
     do("store", cells[2], 1)
     run, results = do.bind(), zeros(3)
     ports = (16777217, -0.375, 7**15), [True, 5, False], memoryview(array("h", (9, 2, -3, 6)))[1:]
     for at, port in enumerate(ports):
         run(port, memoryview(results)[at : at + 1])
-    return bytes(results) == bytes.fromhex("24c95b909faebfc232004832002439c363002422001241c3")
+    if "multiply" in pending:
+        return bytes(results) == bytes.fromhex("1587f4412c8ae44200000000004053400000000000004dc0")
+    return bytes(results) == bytes.fromhex("1087f4382c0ae042e5ff4732002439c383002422001241c3")
 
 
 def _fastest() -> str:
