@@ -26,6 +26,11 @@ def _refuse(status: int) -> bool:
     return False
 
 
+def _no_value(status: int) -> None:
+    _refuse(status)
+    raise CalibrationError(_NO_VALUE)
+
+
 class Model:
     """Comes from `Fit.solve`, `Fit.new_model`, `Model.load` or `Model.from_formula`.
 
@@ -47,6 +52,8 @@ class Model:
         self.predict_into: Callable[[Any, Any], bool] = bind(cells, code, _refuse, True, False)
         self._predict_rows: Callable[..., int] = bind(cells, code, _refuse, True, True)
         self._in_range: Callable[..., bool] = bind(cells, check, _refuse, True, False)
+        if len(self._result) == 1:  # the kernel can return that itself
+            self.predict = kernel.backend.bind_value(cells, code, _no_value)  # type: ignore[method-assign]
         self._basis: Basis | None = None
         self.notes: dict[str, str] = {}
         self.view = memoryview(cells)[self._record.start : self._record.stop]  # for `solve_into`
