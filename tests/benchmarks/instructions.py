@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
 
-from benchmarks.pico import sources, table
+from benchmarks.pico import DEGREES, everyday_rows, sources, table
 from support import esp32, targets
 
 SIZES = (2, 4, 8, 16)
@@ -23,12 +23,12 @@ COLUMNS = {
 
 
 def count(chip, job):
-    """Thousands of instructions in the mean call of each kind, on a fresh board."""
+    """Thousands of instructions in the mean call of each kind, and the worst, on a fresh board."""
     files = {name: (targets.SCRIPTS / name).read_bytes() for name in ("timing.py", "peers.py")}
     with esp32.Esp32(chip, esp32.installed_library(chip) | files | sources()) as board:
         results = json.loads(board.run(f"import timing, peers\ntiming.report({job})"))
     nanoseconds = 2**board.chip.clock_shift
-    return {call: microseconds / nanoseconds for call, (microseconds, *_) in results.items()}
+    return {call: [time / nanoseconds for time in times[:2]] for call, times in results.items()}
 
 
 def row(chip, size):
@@ -37,7 +37,18 @@ def row(chip, size):
         "24-bit": count(chip, f"timing.linear, {size}, '24-bit'"),
         "float32": count(chip, f"timing.add_only, {size}, 'float32'"),
     }
-    return [f"{calfit[source][call]:.1f}; {plain[call]:.1f}" for call, source in COLUMNS.values()]
+    return [
+        f"{calfit[source][call][0]:.1f}; {plain[call][0]:.1f}" for call, source in COLUMNS.values()
+    ]
+
+
+def everyday(chip):
+    calfit, pooled, plain = (
+        [count(chip, f"{job}, {degree}") for degree in DEGREES]
+        for job in ("timing.everyday", "timing.pooled", "peers.everyday")
+    )
+    rows = everyday_rows([[a | b for a, b in zip(calfit, pooled, strict=True)], plain])
+    table(f"{chip}: line / quadratic / cubic", ["calfit", "plain"], rows)
 
 
 if __name__ == "__main__":
@@ -46,4 +57,5 @@ if __name__ == "__main__":
         if chip.missing:
             print(f"\n{name}: skipped, missing {chip.missing}")
         else:
+            everyday(name)
             table(name, list(COLUMNS), {f"k={size}": row(name, size) for size in SIZES})

@@ -24,6 +24,18 @@ ULAB = {
     "solve_into": (110, 355, 758, 2794),
     "predict_into": (42, 47, 55, 72),
 }
+ULAB_CURVES = {"predict_many": (3.2, 4.8, 6.8), "whole fit": (23, 36, 53)}  # polyval, polyfit
+NOT_MEASURED = "ulab, not measured in this run"
+DEGREES = (1, 2, 3)
+EVERYDAY = {
+    "predict": "`predict(x)`",
+    "predict_into": "`predict_into`",
+    "predict_many": "`predict_many`, a row",
+    "add": "`add`",
+    "whole fit": "A whole fit of 192 rows, a row",
+    "pooled add": "A pooled `add`",
+}
+SET_UP = ("Fit", "solve", "coefficients", "standard_errors")
 FOOTPRINT = """
 import gc
 from time import ticks_ms
@@ -91,6 +103,35 @@ def linear(backend, source, calls="linear", sizes=SIZES):
     return run(backend, [f"timing.{calls}, {size}, '{source}'" for size in sizes])
 
 
+def by_degree(results, call, unit=1, part=0):
+    """A figure for the line, the quadratic and the cubic."""
+    values = [result[call][part] / unit for result in results if call in result]
+    return " / ".join(f"{value:.{int(value < 100)}f}" for value in values)
+
+
+def everyday_rows(columns):
+    """`columns` are lists of results, by degree."""
+    rows = {name: (call,) for call, name in EVERYDAY.items()}
+    rows["The worst pooled `add`"] = ("pooled add", 1, 1)
+    rows |= {f"`{call}()`, in thousands": (call, 1000) for call in SET_UP}
+    return {name: [by_degree(results, *how) for results in columns] for name, how in rows.items()}
+
+
+def everyday():
+    columns = {}
+    for backend in ("rp2040", "viper"):
+        plain, pooled = (
+            run(backend, [f"timing.{job}, {degree}" for degree in DEGREES])
+            for job in ("everyday", "pooled")
+        )
+        columns[f"calfit, {backend}"] = [a | b for a, b in zip(plain, pooled, strict=True)]
+    columns["plain"] = run("rp2040", [f"peers.everyday, {degree}" for degree in DEGREES])
+    columns[NOT_MEASURED] = [
+        {call: [times[at]] for call, times in ULAB_CURVES.items()} for at in range(len(DEGREES))
+    ]
+    table("Line / quadratic / cubic", list(columns), everyday_rows(columns.values()))
+
+
 def speed():
     peers = {
         peer: run("rp2040", [f"peers.{peer}, {size}" for size in SIZES])
@@ -100,7 +141,7 @@ def speed():
     for call in CALLS:
         rows = {name: row(found, call) for name, found in results.items() if call in found[0]}
         if "ulab" not in rows:
-            rows["ulab (baseline)"] = [*map(str, ULAB[call]), "", ""]
+            rows[NOT_MEASURED] = [*map(str, ULAB[call]), "", ""]
         table(f"`{call}`", [*(f"k={size}" for size in SIZES), "heap bytes"], rows)
 
 
@@ -153,5 +194,5 @@ if __name__ == "__main__":
     if not pico.IMAGE.exists():
         sys.exit(pico.NO_IMAGE)
     print("Microseconds: mean (worst).")
-    for part in sys.argv[1:] or ("speed", "inputs", "variants", "memory"):
+    for part in sys.argv[1:] or ("everyday", "speed", "inputs", "variants", "memory"):
         globals()[part]()

@@ -2,7 +2,7 @@
 
 from array import array
 
-from timing import BLOCK, flat, measure, pieces
+from timing import BLOCK, SAMPLES, curve_samples, flat, measure, pieces
 
 CALLS = 12
 
@@ -114,6 +114,41 @@ def plain(size):
 def native(size):
     xs, ys = samples(size, CALLS)
     return {"add": measure(native_add(size), xs, list(ys))} if size <= 16 else {}
+
+
+FORMULAS = (
+    lambda x: 3.3 + x * 0.0013,
+    lambda x: 3.3 + x * (0.0013 + x * 2e-9),
+    lambda x: 3.3 + x * (0.0013 + x * (2e-9 + x * 1e-15)),
+)
+
+
+def add_powers(x, y):
+    row[0] = y
+    at = len(row) - 1
+    while at > 1:
+        row[at - 1] = row[at] * x
+        at -= 1
+    update(sums, row, len(sums))
+
+
+def predict_rows(xs, out):
+    for at in range(len(xs)):
+        out[at] = formula(xs[at])
+
+
+def everyday(degree):
+    """A curve of one input: its formula in Horner's form, and its sums."""
+    global formula
+    formula, (xs, ys) = FORMULAS[degree - 1], curve_samples()
+    plain_add(degree + 1)
+    predict = measure(formula, list(xs), None)
+    return {
+        "predict": predict,
+        "predict_into": predict,
+        "predict_many": measure(predict_rows, [xs] * 2, [ys[:]] * 2, SAMPLES),
+        "add": measure(add_powers, list(xs[:CALLS]), list(ys[:CALLS])),
+    }
 
 
 def ulab(size):

@@ -7,7 +7,7 @@ from array import array
 from struct import calcsize
 from time import ticks_diff, ticks_us
 
-from calfit import Fit
+from calfit import Fit, PointFit
 from calfit.recipes import find
 
 SAMPLES = 192
@@ -33,19 +33,25 @@ def pieces(values, width):
 
 
 def measure(function, xs, ys, per=1):
-    """[mean us, worst us, heap bytes] for each of `per` rows in a call."""
+    """[mean us, worst us, heap bytes] for each of `per` rows in a call. `ys` may be None."""
     times = array("i", range(len(xs)))
     gc.collect()
     before = gc.mem_alloc()
-    function(xs[0], ys[0])
+    function(xs[0], ys[0]) if ys else function(xs[0])
     heap = gc.mem_alloc() - before
     idle = 0
     for at in range(1, len(xs)):
-        x, y = xs[at], ys[at]
-        start = ticks_us()
-        middle = ticks_us()
-        function(x, y)
-        end = ticks_us()
+        x, y = xs[at], ys and ys[at]
+        if ys:
+            start = ticks_us()
+            middle = ticks_us()
+            function(x, y)
+            end = ticks_us()
+        else:
+            start = ticks_us()
+            middle = ticks_us()
+            function(x)
+            end = ticks_us()
         idle += ticks_diff(middle, start)
         times[at] = ticks_diff(end, middle)
     calls = len(xs) - 1
@@ -80,6 +86,47 @@ def add_only(size, source):
     fit = Fit(size - 1)
     xs, ys = flat(source, SAMPLES * (size - 1)), flat(source, SAMPLES, 6000)
     return {"add": measure(fit.add, pieces(xs, size - 1), pieces(ys, 1))}
+
+
+def curve_samples():
+    """16-bit counts, and float references along a curve."""
+    xs = flat("16-bit", SAMPLES)
+    return xs, array("f", (3.3 + x * (0.0013 + x * 2e-9) + random.random() / 10 for x in xs))
+
+
+def once(function, per=1):
+    """[us] for each of `per` rows in one call, and its result."""
+    gc.collect()
+    start = ticks_us()
+    result = function()
+    return [ticks_diff(ticks_us(), start) / per], result
+
+
+def everyday(degree):
+    """The calls of the README, for a curve of one input. A set-up call is timed the second time."""
+    xs, ys = curve_samples()
+    result = {"add": measure(Fit(degree=degree).add, list(xs), list(ys))}
+    result["Fit"], fit = once(lambda: Fit(degree=degree))
+    model, out = fit.new_model(), array("f", (0,))
+    result["whole fit"], _ = once(lambda: (fit.add_many(xs, ys), fit.solve_into(model)), SAMPLES)
+    result["predict"] = measure(model.predict, list(xs), None)
+    result["predict_into"] = measure(model.predict_into, list(xs), [out] * SAMPLES)
+    result["predict_many"] = measure(model.predict_many, [xs] * 2, [ys[:]] * 2, SAMPLES)
+    for name, call in (
+        ("solve", fit.solve),
+        ("coefficients", model.coefficients),
+        ("standard_errors", lambda: model.statistics().standard_errors()),
+    ):
+        call()  # which imports what it needs
+        result[name], _ = once(call)
+    return result
+
+
+def pooled(degree):
+    """Points of 48 readings each."""
+    ys = [at // 48 * 12.5 for at in range(2 * SAMPLES)]
+    xs = [int(y * 600) + 4000 + random.randint(-40, 40) for y in ys]
+    return {"pooled add": measure(PointFit(degree=degree).add, xs, ys)}
 
 
 def recipe_data(name):
