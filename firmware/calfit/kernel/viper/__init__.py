@@ -149,7 +149,7 @@ def _single(*parts: object) -> "Callable[[Any, Any], Any]":
     """Runs a job's program once. A call costs as much as an addition of doubles, so it does the
     commonest loads and stores itself: of one count, and of one float32.
     """
-    job = _slots(*parts + (array, float))
+    job: Any = _slots(*parts + (array, float))
 
     @micropython.viper
     def run(x, y):
@@ -271,7 +271,7 @@ def bind(
 
     # `abs` hands a status back as it is. Each row has the guards around its place too.
     where = array("I", (0, 0, 0, 0))
-    job = (_single(cells, code, table, lone_float, where, abs, 0, 0), where) + guards
+    job: Any = (_single(cells, code, table, lone_float, where, abs, 0, 0), where) + guards
 
     @micropython.viper
     def run_many(x, y, shared, rows) -> int:
