@@ -12,9 +12,6 @@ if False:
     # scale, and checks a range.
     Blank = tuple[dict[str, str], array[float], range, int, list[array[int]]]
 
-_HIGHEST_POWER = 4  # that the kernel's "polynomial" takes
-_MOST_POLYNOMIALS = 32  # each is an instruction, which takes RAM
-
 
 def build(basis: "Basis") -> "Blank":
     """What each model with these terms is made from."""
@@ -85,28 +82,30 @@ def polynomial(
     do: Program,
     y: int,
     x: int,
-    first: int,
+    start: int,
     count: int = 1,
     origin: int = ZERO,
     constant: int = ZERO,
     base: int = ZERO,
 ) -> None:
-    """y = base + constant + the powers of x - origin, times `count` cells from `first` on."""
-    pairs = (base, y), (origin, x), (constant, first)
-    do("polynomial", *[range(start, start + count * step, step) for start, step in pairs])
+    """y = base + constant + the powers of x - origin, times `count` cells from `start` on."""
+    pairs = (base, y), (origin, x), (constant, start)
+    do("polynomial", *[range(cell, cell + count * step, step) for cell, step in pairs])
 
 
 def _runs_of_powers(basis: "Basis") -> list[list[int]]:
     """If the terms are x, x^2... of one variable after another: each one, and its highest power."""
+    highest = 4  # power that "polynomial" takes
+    most = 32  # instructions, each of which takes RAM
     runs: list[list[int]] = []
     for term in basis.terms:
         if len(term) == 1:
             runs.append([term[0], 1])
-        elif runs and term == (runs[-1][0],) * (runs[-1][1] + 1) and len(term) <= _HIGHEST_POWER:
+        elif runs and term == (runs[-1][0],) * (runs[-1][1] + 1) and len(term) <= highest:
             runs[-1][1] += 1
         else:
             return []
-    return [] if basis.centred or len(runs) * len(basis.outputs) > _MOST_POLYNOMIALS else runs
+    return [] if basis.centred or len(runs) * len(basis.outputs) > most else runs
 
 
 def _sum_of_polynomials(

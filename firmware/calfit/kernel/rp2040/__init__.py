@@ -15,8 +15,7 @@ OPERATIONS = (
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
     "max", "step", "search", "polynomial",
 )  # fmt: skip
-_MATRIX = ("update", "pivot", "widen")
-pending = set(_MATRIX + ("multiply", "add_product", "divide", "exponent", "power2", "search"))
+pending = set("update pivot widen search multiply add_product divide exponent power2".split())  # noqa: SIM905
 _starts = array("I")  # of each function, which keeps its code from the collector
 
 _FLOAT32 = const(36)  # as a kind
@@ -25,7 +24,7 @@ _UPDATE = const(8)  # where their rows start in the table
 _MULTIPLY = const(28)
 
 
-def _entry(function: object) -> int:
+def _code(function: object) -> int:
     _starts.append(mem32[id(function) + 8])
     return _starts[-1] | 1
 
@@ -44,12 +43,12 @@ def _table() -> "array[int]":
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
     find, copy, compare = (
-        _entry(routine) + 2 for routine in (interpreter.find, predicting.copy, predicting.compare)
+        _code(routine) + 2 for routine in (interpreter.find, predicting.copy, predicting.compare)
     )
-    each = _entry(predicting.each)
+    each = _code(predicting.each)
     rows = (
-        _entry(ports.load), find, from_uint64, 0,
-        _entry(ports.store), find, to_float32, add,
+        _code(ports.load), find, from_uint64, 0,
+        _code(ports.store), find, to_float32, add,
         0, 0, add, multiply,
         0, 0, 0, 0,
         0, 0, 0, 0,
@@ -67,8 +66,8 @@ def _table() -> "array[int]":
         each, compare, 0, 1,
         each, compare, 0, 2,
         0, 0, 0, 0,
-        _entry(predicting.polynomial), 0, 0, 0,
-        _entry(interpreter.execute) - 1,
+        _code(predicting.polynomial), 0, 0, 0,
+        _code(interpreter.execute) - 1,
     )  # fmt: skip
     return array("I", rows)
 
@@ -80,7 +79,7 @@ mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset
 
 def load(name: str) -> None:
     part = "searching" if name == "search" else "arithmetic"
-    if name in _MATRIX:
+    if name in OPERATIONS[4:7]:  # update, pivot or widen
         if "multiply" in pending:
             load("multiply")
         part, _TABLE[_UPDATE + 1] = "matrix", _TABLE[_MULTIPLY + 1]
@@ -88,7 +87,7 @@ def load(name: str) -> None:
     routine = part == "arithmetic"  # which goes in r8, and is entered past its prologue
     for at, name in enumerate(OPERATIONS[2:]):
         if hasattr(module, name):
-            _TABLE[4 * at + routine] = _entry(getattr(module, name)) + 2 * routine
+            _TABLE[4 * at + routine] = _code(getattr(module, name)) + 2 * routine
             pending.discard(name)
 
 
