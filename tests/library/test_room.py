@@ -61,7 +61,8 @@ except MemoryError as error:
 
 
 @pytest.mark.parametrize(
-    ("terms", "more"), [(TERMS[0], []), (TERMS[1], ["functions"]), ("table", ["searching"])]
+    ("terms", "more"),
+    [(TERMS[0], []), (TERMS[1], ["arithmetic", "functions"]), ("table", ["searching"])],
 )
 def test_predicting_loads_only_the_machine_code_that_it_needs(terms, more):
     script = """
@@ -72,7 +73,7 @@ print(*sorted(name[20:] for name in sys.modules if name.startswith("calfit.kerne
 """
     (saved,) = calibration(terms)[0].values()
     loaded = targets.run("unix-viper", script, {"sensor.cal": saved}).split()
-    assert loaded == sorted(["arithmetic", "ports", *more])
+    assert loaded == sorted(["ports", "predicting", *more])
 
 
 @pytest.mark.slow
