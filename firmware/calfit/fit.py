@@ -222,7 +222,15 @@ class Fit:
     def _packed(self) -> "list[Any]":
         from calfit.saving import pack
 
-        return pack("Fit", self.fields, {}, self.memory.read(self.state.cells))
+        cells, values = self.state.cells, None
+        view = memoryview(self.cells)[cells.start : cells.stop]
+        # A board may have no block for a table's empty rows. An interrupt may fill one meanwhile.
+        while not values or any(view[len(values) :]):
+            used = len(cells)
+            while self.table and not any(bytes(view[used - 1 : used])):
+                used -= 1
+            values = self.memory.read(cells[:used])
+        return pack("Fit", self.fields, {}, values)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Any":
