@@ -22,12 +22,12 @@ _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
 _UNGIVEN = object()
 
 
-def _load_kernel() -> None:
+def _load_kernel(*more: str) -> None:
     """First of all, before an ESP32's heap grows into the RAM that can hold machine code."""
     from calfit.kernel.program import require
 
     try:
-        require("update", "divide")
+        require("update", "divide", *more)
     except MemoryError:
         raise MemoryError(NO_ROOM)
 
@@ -59,7 +59,7 @@ class Fit:
         prior: Model | None = None,
     ) -> None:
         in_use = list(sys.modules)
-        _load_kernel()
+        _load_kernel(*("sort",) * bool(self.features))
         from calfit.programs import unload
         from calfit.programs.starting import options_of, start
 
@@ -232,7 +232,7 @@ class Fit:
     def load(cls, path: "str | bytes") -> "Any":
         """Of the class that saved it."""
         in_use = list(sys.modules)
-        _load_kernel()
+        _load_kernel("sort")
         from calfit.programs import unload
         from calfit.storage import MALFORMED, read, unpack, version_of
 

@@ -46,7 +46,7 @@ def test_rank_one_update_equals_cpython_doubles(target):
 PRELUDE = """
 from array import array
 from binascii import hexlify, unhexlify
-from calfit.kernel.program import Memory, Program, doubles
+from calfit.kernel.program import Memory, Program, doubles, require
 def show(values):
     print(hexlify(bytes(values)).decode())
 """
@@ -170,18 +170,21 @@ print(do.bind()(memoryview(b"0"), None))
 
 
 @every_target
-def test_pivot_and_widen_order_numbers_as_cpython_does(target):
+def test_pivot_widen_and_sort_order_numbers_as_cpython_does(target):
     rng = random.Random(5)
     pool = [0, 1, -1, 1 + 2**-52, -1 - 2**-52, 1 + 2**-21, -1 - 2**-21, 2.5, -2.5]
     cases = [[rng.choice(pool) for _ in range(9)] for _ in range(150)]
     script = f"""
+require("pivot", "sort")  # before the rows take an ESP32's RAM for code
 rows = array('d', unhexlify('{np.array(cases, "d").tobytes().hex()}'))
-for name in ("pivot", "widen"):
+for name in ("pivot", "widen", "sort"):
     do = Program(Memory())
     cells = do.memory.take(9)
     do("load", cells)
     if name == "pivot":
         do(name, cells[:3], cells[::3], 3)
+    elif name == "sort":
+        do(name, cells[::2])
     else:
         do(name, cells[:3], cells[3:6], cells[6:])
     do("store", cells, 1)
@@ -189,7 +192,10 @@ for name in ("pivot", "widen"):
     do.bind(many=True)(rows, out, None, {len(cases)})
     show(out)
 """
-    pivoted, widened = np.reshape(printed_arrays(target, script), (2, -1, 3, 3))
+    pivoted, widened, ordered = np.reshape(printed_arrays(target, script), (3, -1, 3, 3))
+    expected = np.array(cases)
+    expected[:, ::2].sort()
+    assert (ordered.reshape(-1, 9) == expected).all()
     for matrix, after_pivot, after_widen in zip(
         np.reshape(cases, (-1, 3, 3)), pivoted, widened, strict=True
     ):
@@ -206,7 +212,7 @@ def check_ports_and_ordering(target):
     test_integer_arrays_are_rounded_to_even_and_saturated(target)
     test_a_port_is_read_rightly_or_refused(target)
     test_a_read_only_view_is_not_written_to(target)
-    test_pivot_and_widen_order_numbers_as_cpython_does(target)
+    test_pivot_widen_and_sort_order_numbers_as_cpython_does(target)
 
 
 @pytest.mark.parametrize("target", targets.slow_on(targets.EVERY, *targets.ESP32))

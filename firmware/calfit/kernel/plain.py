@@ -65,10 +65,11 @@ _ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
 # widen   lowers the target's cells and raises those of b, so that they enclose those of a
 # search  copies to the cells from `target` on the last row that starts with no more than a, or else
 #         the first; b is the rows' first cells, which rise
+# sort    puts the target's cells in rising order
 OPERATIONS: tuple[str, ...] = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(
     _ELEMENTWISE
 )
-OPERATIONS += ("search",)
+OPERATIONS += ("search", "sort")
 pending: set[str] = set()  # the operations whose machine code a back end has yet to `load`
 
 
@@ -189,6 +190,10 @@ def _execute(
             status = _store(cells[target : target + count], ports[a], row, rows, writes)
         elif name == "search":
             _search(cells, target, cells[a], range(b, b + count * b_step, b_step))
+        elif name == "sort":
+            column = range(target, target + count * target_step, target_step)
+            for cell, value in zip(column, sorted([cells[cell] for cell in column])):
+                cells[cell] = value
         elif name == "pivot":
             _pivot(cells, target, count, range(a, a + b * a_step, a_step))
         else:

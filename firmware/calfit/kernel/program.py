@@ -109,9 +109,8 @@ class Program:
                 words[1], counted = len(cells), True
         if words[1] and not (name == self._last and self._extend(words)):
             self._code.extend(array("H", words))
-            self._last = (
-                "" if name in ("halt", "skip", "load", "store", "update", "search") else name
-            )
+            whole = name in ("halt", "skip", "load", "store", "update", "search", "sort")
+            self._last = "" if whole else name
 
     def _extend(self, words: list[int]) -> bool:
         """Lengthen the last instruction instead, if this one carries on where it ends."""
@@ -224,8 +223,10 @@ def _answers_rightly() -> bool:
     if "divide" not in pending:
         do("multiply", cells[2], cells[2], cells[4])
         do("divide", cells[2], cells[2], cells[4])
-    if "search" not in pending:  # which must find the cell of ONE, after that of ZERO
-        do("search", FLAG, ONE, range(ONE + 1))
+    if "search" not in pending:  # which must find the 1, once it lies after the 0
+        do("subtract", cells[8:], ONE, range(ONE + 1))
+        do("sort", cells[8:])
+        do("search", FLAG, ONE, cells[8:])
         do("multiply", cells[2], cells[2], FLAG)
     do("subtract_product", cells[2], cells[3], cells[5])
     do("store", cells[2], 1)

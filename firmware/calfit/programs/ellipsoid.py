@@ -111,12 +111,7 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
     # Each axis and then its negative, so that one sort finds both ends.
     sides, ends, work = take(lanes), take(lanes), take(axes)
     margin, outside, usual, longest, step = take(5)
-    grid, carried = take(lanes * (LOOKAHEAD + 1)), take(lanes * (LOOKAHEAD + 1))
-    absent = take(LOOKAHEAD)
-    for lane in range(lanes):
-        do.memory.preset(grid[-1 - lane], BEYOND)
-        do.memory.preset(carried[lane], -BEYOND)
-    grid = grid[:-lanes]
+    grid, absent = take(lanes * LOOKAHEAD), take(LOOKAHEAD)
 
     def compare() -> None:
         do("copy", sides[:axes], x)
@@ -140,7 +135,7 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
             do("subtract", grid[axis + axes :: lanes], ZERO, queue[axis::axes])
         for lane in range(lanes):
             do("subtract_product", grid[lane::lanes], absent, do.number(BEYOND))
-        do.sort(grid, lanes, carried, _GLITCHES)
+            do("sort", grid[lane::lanes])
         trimmed = grid[-lanes * _GLITCHES :]
         spans_of(usual, trimmed)
         do("max", ends, ends, trimmed)

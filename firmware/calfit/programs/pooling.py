@@ -22,19 +22,18 @@ class Pool:
     def __init__(self, do: "Script", inputs: int, lanes: int) -> None:
         take, preset = do.memory.take, do.memory.preset
         self._inputs, self._lanes = inputs, lanes
-        self._ages, self._mask, self._work = take(CHUNK), take(CHUNK), take(CHUNK)
-        self._sorted, self._carried = take((CHUNK + 1) * inputs), take((CHUNK + 1) * inputs)
+        self._mask, self._work = take(CHUNK), take(CHUNK)
+        # Each row is its own number and then a reading's inputs, so that a search finds a rank.
+        self._grid, self._found = take(CHUNK * (1 + inputs)), take(2 * (1 + inputs))
+        self._ranks, *self._sorted = (self._grid[at :: 1 + inputs] for at in range(1 + inputs))
         self._chunk = take(3 + 2 * lanes + 2 * inputs)
         self._below, self._above, self._gaps = take(inputs), take(inputs), take(inputs)
         self._rank, self._truth = take(2)
         self.count = take(1)[0]  # of the readings that `fence` looked at
         self.median = take(inputs)
         self.reach = take(inputs)  # the square of how far from the median a good reading lies
-        for age in range(CHUNK):
-            preset(self._ages[-1 - age], float(age))
-        for lane in range(inputs):
-            preset(self._sorted[-1 - lane], BEYOND)
-            preset(self._carried[lane], -BEYOND)
+        for rank, cell in enumerate(self._ranks):
+            preset(cell, float(rank))
 
     def add(self, do: "Script", pool: "Any", row: range) -> None:
         do.push(pool.window, row)
@@ -43,15 +42,20 @@ class Pool:
 
     def fence(self, do: "Script", pool: "Any", newest: int, oldest: int) -> None:
         """Find `median` and `reach` from the window's rows whose age is in [newest, oldest)."""
-        inputs, mask, grid = self._inputs, self._mask, self._sorted[: -self._inputs]
+        inputs, mask, count = self._inputs, self._mask, self.count
         below, above, reach, gaps = self._below, self._above, self.reach, self._gaps
-        self._select(do, newest, oldest)
-        do.total(self.count, mask)
-        do("subtract", mask, ONE, mask)
-        for lane in range(inputs):
-            do("copy", grid[lane::inputs], pool.window[lane :: self._lanes])
-            do("add_product", grid[lane::inputs], mask, do.number(BEYOND))
-        do.sort(grid, inputs, self._carried, CHUNK - 1)
+        do("min", count, oldest, do.number(CHUNK))
+        do("subtract", count, count, newest)
+        do("max", count, count, ZERO)
+        for lane, column in enumerate(self._sorted):
+            do("copy", column, pool.window[lane :: self._lanes])
+        with do.below(count, do.number(CHUNK)):  # the others go to the end
+            self._select(do, newest, oldest)
+            do("step", mask, ZERO, mask)
+            for column in self._sorted:
+                do("add_product", column, mask, do.number(BEYOND))
+        for column in self._sorted:
+            do("sort", column)
         for share, target in ((0.25, below), (0.5, self.median), (0.75, above)):
             self._quantile(do, share, target)
 
@@ -71,7 +75,7 @@ class Pool:
         do("multiply", above, above, self.median)
         do("multiply", above, above, do.number(1 / 256))
         do("multiply", above, above, above)
-        self._whole(do, below, grid[:inputs])
+        self._whole(do, below, self._grid[1:][:inputs])
         do("add", below, below, below)
         do("max", reach, reach, below)
         # That is about 1.35 sigma, but far less certain from a few readings.
@@ -96,11 +100,11 @@ class Pool:
             do("min", kept, kept, work)
 
         count, times, time_squares, sums, trends, squares, steps = self._moments(self._chunk)
-        time, pairs = self._sorted[:CHUNK], self._carried[-CHUNK:][:-1]
+        time = self._sorted[0]
         do("copy", self._chunk, ZERO)
-        do("subtract", time, pool.readings, self._ages)
+        do("subtract", self._rank, pool.readings, do.number(CHUNK - 1))
+        do("add", time, self._ranks, self._rank)
         do("multiply", time, time, kept)
-        do("min", pairs, kept, kept[1:])
         do("add", count, count, kept)
         do("add", times, times, time)
         do("add_product", time_squares, time, time)
@@ -112,7 +116,8 @@ class Pool:
             if lane < inputs:
                 do("add_product", squares[lane], work, work)
                 do("subtract", work[:-1], work, work[1:])
-                do("multiply", work[:-1], work, pairs)
+                do("multiply", work[:-1], work, kept)
+                do("multiply", work[:-1], work, kept[1:])
                 do("add_product", steps[lane], work[:-1], work)
         self._vote(do, pool)
 
@@ -180,22 +185,28 @@ class Pool:
         return (stretch[0], stretch[1], stretch[2]) + by_lane
 
     def _select(self, do: "Script", newest: int, oldest: int) -> None:
-        do("step", self._mask, self._ages, newest)
-        do("step", self._work, self._ages, oldest)
-        do("subtract", self._mask, self._mask, self._work)
-        do("max", self._mask, self._mask, ZERO)
+        do("subtract", self._rank, do.number(CHUNK - 1), newest)
+        do("step", self._mask, self._rank, self._ranks)
+        do("subtract", self._rank, do.number(CHUNK), oldest)
+        do("step", self._work, self._ranks, self._rank)
+        do("min", self._mask, self._mask, self._work)
 
     def _quantile(self, do: "Script", share: float, target: range) -> None:
-        """Between two ranks, each weighs by how near it is. Ages count ranks from the far end."""
-        weights, falling = self._mask, self._work
-        do("copy", self._rank, do.number(2 - CHUNK - share))
-        do("add_product", self._rank, self.count, do.number(share))
-        do("add", weights, self._ages, self._rank)
-        do("subtract", falling, do.number(2), weights)
-        do("min", weights, weights, falling)
-        do("max", weights, weights, ZERO)
-        for lane, cell in enumerate(target):
-            do.total(cell, weights, self._sorted[lane :: self._inputs])
+        """Between two ranks, each weighs by how near it is."""
+        rank, lower, upper = (
+            self._rank,
+            self._found[: 1 + len(target)],
+            self._found[1 + len(target) :],
+        )
+        do("subtract", rank, self.count, ONE)
+        do("multiply", rank, rank, do.number(share))
+        do("search", lower[0], rank, self._ranks)
+        do("add", upper[0], lower[0], ONE)
+        do("subtract", lower[0], upper[0], rank)
+        do("search", upper[0], upper[0], self._ranks)
+        do("subtract", upper[0], ONE, lower[0])
+        do("multiply", target, lower[1:], lower[0])
+        do("add_product", target, upper[1:], upper[0])
 
     def _whole(self, do: "Script", truths: range, values: range) -> None:
         rounder = do.number(float(3 << 51))  # adding this and taking it off rounds

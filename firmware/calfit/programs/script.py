@@ -62,14 +62,3 @@ class Script(Program):
         """Halt at a value of 2**64 or more, so that no later step can overflow."""
         self("power2", self.flag, self.number(993 - 64))
         self("multiply", self.memory.take(len(values)), values, self.flag)
-
-    def sort(self, grid: range, width: int, carried: range, passes: int) -> None:
-        """Move the largest values of each column to the grid's end, in order, one for each pass.
-
-        The row after the grid holds values above any in it, and the first row of `carried`,
-        which is a row longer than the grid, values below any.
-        """
-        for done in range(passes):
-            rows = grid[: len(grid) - done * width]
-            self("max", carried[width:][: len(rows)], carried, rows)
-            self("min", rows, carried[width:], range(rows.start + width, rows.stop + width))

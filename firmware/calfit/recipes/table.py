@@ -4,7 +4,6 @@ from calfit.derived.double import ZERO, Double, pack
 from calfit.errors import CalibrationError
 from calfit.fit import Fit
 from calfit.kernel import ZERO as ZERO_CELL
-from calfit.kernel.program import require
 from calfit.model import Model
 from calfit.points import PointFit
 from calfit.programs.layout import BEYOND
@@ -32,7 +31,6 @@ class _Rows(Steps):
     def take(
         self, do: "Script", state: "State", x: range, y: range, accept: "Callable[[], None]"
     ) -> None:
-        require("search")  # now, before an ESP32's heap grows into the RAM for code
         do("copy", state.last_step, ZERO_CELL)  # so that only the jitter given counts as such
         with do.below(ZERO_CELL, state.band[0]):  # no pooling: each reference counts as a new one
             do("copy", state.reference, do.number(BEYOND))

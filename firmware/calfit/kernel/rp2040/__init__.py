@@ -12,9 +12,9 @@ if False:
 OPERATIONS = (
     "halt", "skip", "load", "store", "update", "pivot", "widen", "add", "subtract", "multiply",
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
-    "max", "step", "search",
+    "max", "step", "search", "sort",
 )  # fmt: skip
-pending = {"update", "pivot", "widen", "search"}
+pending = {"update", "pivot", "widen", "search", "sort"}
 
 
 def _table() -> "array[int]":
@@ -24,7 +24,7 @@ def _table() -> "array[int]":
     """
     from calfit.kernel.rp2040 import arithmetic, interpreter, loading, storing
 
-    starts = [0, 0, 0, 0]
+    starts = [0, 0, 0, 0, 0]
 
     def code(function: object) -> int:
         starts.append(mem32[id(function) + 8])
@@ -37,9 +37,9 @@ def _table() -> "array[int]":
         mem32[mem16[entry + 2] + 4 * index] for index in (0, 1, 2, 3, 6, 7, 25, 31)
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
-    find, short, divide, copy, exponent, power2, compare = (
+    find, short, divide, exponent, power2, compare = (
         code(routine) + 2 for routine in (
-            interpreter.find, arithmetic.multiply, arithmetic.divide, arithmetic.copy,
+            interpreter.find, arithmetic.multiply, arithmetic.divide,
             arithmetic.exponent, arithmetic.power2, arithmetic.compare,
         )
     )  # fmt: skip
@@ -57,12 +57,13 @@ def _table() -> "array[int]":
         each, sqrt, 0, 0,
         each, short, add, multiply,
         each, multiply, subtract, 0,
-        each, copy, 0, 0,
+        code(arithmetic.copy), 0, 0, 0,
         each, exponent, 0, 0,
         each, power2, 0, to_int,
         each, compare, 0, 0,
         each, compare, 0, 1,
         each, compare, 0, 2,
+        0, 0, 0, 0,
         0, 0, 0, 0,
     ]  # fmt: skip
     code(interpreter.execute)
@@ -76,9 +77,9 @@ mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset
 
 def load(name: str) -> None:
     module: Any = __import__(
-        __name__ + (".searching" if name == "search" else ".matrix"), None, None, ("",)
+        __name__ + (".searching" if name in ("search", "sort") else ".matrix"), None, None, ("",)
     )
-    for at, name in enumerate(("update", "pivot", "widen", "search")):
+    for at, name in enumerate(("update", "pivot", "widen", "search", "sort")):
         if hasattr(module, name):
             start = mem32[id(getattr(module, name)) + 8]
             _TABLE[4 * (len(OPERATIONS) - 2) + at] = start

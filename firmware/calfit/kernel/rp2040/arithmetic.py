@@ -77,8 +77,19 @@ def each():  # target = r8(a, b), or r9(target, r8(a, b)) if there is an r9
 
 
 @micropython.asm_thumb
-def copy():
-    bx(lr)
+def copy():  # a handler of its own, since it needs no checks, and a queue moves many cells
+    ldrh(r2, [r7, 6])
+    ldrh(r3, [r7, 10])
+    mov(r0, r11)
+    label(element)
+    ldr(r1, [r5, 0])
+    ldr(r6, [r5, 4])
+    str(r1, [r4, 0])
+    str(r6, [r4, 4])
+    add(r4, r4, r2)
+    add(r5, r5, r3)
+    sub(r0, 1)
+    bne(element)
 
 
 @micropython.asm_thumb

@@ -40,7 +40,7 @@ _PORT_TOOLS = TYPES + (KINDS, _FLOAT_KIND, ports.count_digits(1 << 63))
 OPERATIONS = (
     "halt", "skip", "load", "store", "add_product", "subtract_product", "update", "pivot", "add",
     "subtract", "multiply", "widen", "divide", "sqrt", "exponent", "power2", "copy", "min", "max",
-    "step", "search",
+    "step", "search", "sort",
 )  # fmt: skip
 pending = set(OPERATIONS)
 _table: "tuple[Any, ...]" = (None,) * (2 * len(OPERATIONS))
@@ -76,10 +76,11 @@ def load(name: str) -> None:
         _provide("update", matrix.update, (matrix.accumulate, arithmetic.combine, arithmetic.add))
         _provide("pivot", matrix.pivot)
         _provide("widen", matrix.widen)
-    elif name == "search":
+    elif name in ("search", "sort"):
         from calfit.kernel.viper import searching
 
-        _provide(name, searching.search)
+        _provide("search", searching.search)
+        _provide("sort", searching.sort)
     else:
         from calfit.kernel.viper import functions
 

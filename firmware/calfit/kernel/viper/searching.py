@@ -1,4 +1,4 @@
-"""Bisection, which only a table needs."""
+"""Bisection and insertion sort, which only tables and fits of points need."""
 
 import micropython
 
@@ -21,4 +21,31 @@ def search(target, a, b, count, instruction, unused) -> int:
             row = q
     for part in range(stride >> 2):
         out[part] = row[part]
+    return 0
+
+
+@micropython.viper
+def sort(target, a, b, count, instruction, unused) -> int:
+    first = int(target if 1 else 0)
+    stride = ptr16(instruction if 1 else 0)[3]
+    lo = 0
+    hi = 1
+    for at in range(1, int(count if 1 else 0)):
+        p = ptr32(first + at * stride)
+        low = p[0]
+        high = p[1]
+        while int(p) != first:
+            q = ptr32(int(p) - stride)
+            ours = uint(high if high != q[1] else low)  # the word that decides
+            theirs = uint(q[int(high != q[1])])
+            if (high | q[1]) >> 31:
+                if ours <= theirs:
+                    break
+            elif ours >= theirs:
+                break
+            p[lo] = q[0]
+            p[hi] = q[1]
+            p = q
+        p[lo] = low
+        p[hi] = high
     return 0
