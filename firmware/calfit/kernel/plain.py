@@ -66,13 +66,14 @@ _ELEMENTWISE: "dict[str, Callable[[float, float, float], float]]" = {
 # widen   lowers the target's cells and raises those of b, so that they enclose those of a
 # search  copies to the cells from `target` on the last row that starts with no more than a, or else
 #         the first; b is the rows' first cells, which rise
+# sort    puts the target's cells in rising order
 # polynomial  sets y = base + constant + c1 * t + c2 * t**2 ..., where t = x - origin, for up to 4
 #         coefficients. An operand's start and its step each name a cell: the target's are the base
 #         and y, a's the origin and x, and b's the constant and c1
 OPERATIONS: tuple[str, ...] = ("halt", "skip", "load", "store", "update", "pivot", "widen") + tuple(
     _ELEMENTWISE
 )
-OPERATIONS += ("search", "polynomial")
+OPERATIONS += ("search", "sort", "polynomial")
 pending: set[str] = set()  # the operations whose machine code a back end has yet to `load`
 
 
@@ -239,6 +240,10 @@ def _execute(
             cells[target_step] = value
         elif name == "search":
             _search(cells, target, cells[a], range(b, b + count * b_step, b_step))
+        elif name == "sort":
+            column = range(target, target + count * target_step, target_step)
+            for cell, value in zip(column, sorted([cells[cell] for cell in column])):
+                cells[cell] = value
         elif name == "pivot":
             _pivot(cells, target, count, range(a, a + b * a_step, a_step))
         else:

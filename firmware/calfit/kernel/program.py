@@ -3,7 +3,7 @@
 import sys
 
 from calfit import kernel
-from calfit.kernel import FLAG, ONE, array, zeros
+from calfit.kernel import FLAG, ONE, ZERO, array, zeros
 
 if False:
     from collections.abc import Callable
@@ -109,7 +109,7 @@ class Program:
                 words[1], counted = len(cells), True
         if words[1] and not (name == self._last and self._extend(words)):
             self._code.extend(array("H", words))
-            alone = ("halt", "skip", "load", "store", "update", "search", "polynomial")
+            alone = ("halt", "skip", "load", "store", "update", "search", "sort", "polynomial")
             self._last = "" if name in alone else name
 
     def _extend(self, words: list[int]) -> bool:
@@ -226,8 +226,11 @@ def _answers_rightly() -> bool:
     if "multiply" not in pending:
         do("subtract_product", cells[2], cells[3], cells[5])
     one = ONE if "search" in pending else FLAG
-    if one == FLAG:  # which must find the cell of ONE, after that of ZERO
-        do("search", FLAG, ONE, range(ONE + 1))
+    if one == FLAG:  # which must find the 1, once it lies after the 0
+        do("copy", cells[8], ONE)
+        do("copy", cells[9], ZERO)
+        do("sort", cells[8:])
+        do("search", FLAG, ONE, cells[8:])
     a, b, y = cells[:3]  # y += one + a * (a - b) + b * (a - b)**2
     do("polynomial", range(y, 3 * y, y), range(b, b + 2 * a, a), range(one, one + 2 * a, a))
     do("store", cells[2], 1)

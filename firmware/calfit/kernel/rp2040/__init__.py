@@ -13,9 +13,9 @@ if False:
 OPERATIONS = (
     "halt", "skip", "load", "store", "update", "pivot", "widen", "add", "subtract", "multiply",
     "divide", "sqrt", "add_product", "subtract_product", "copy", "exponent", "power2", "min",
-    "max", "step", "search", "polynomial",
+    "max", "step", "search", "sort", "polynomial",
 )  # fmt: skip
-pending = set("update pivot widen search multiply add_product divide exponent power2".split())  # noqa: SIM905
+pending = set("update pivot widen search sort multiply add_product divide exponent power2".split())  # noqa: SIM905
 _starts = array("I")  # of each function, which keeps its code from the collector
 
 _FLOAT32 = const(36)  # as a kind
@@ -42,9 +42,7 @@ def _table() -> "array[int]":
         mem32[mem16[entry + 2] + 4 * index] for index in (0, 1, 2, 3, 6, 7, 25, 31)
     )
     # These return values in r1 too, so they are entered past the prologue that would restore it.
-    find, copy, compare = (
-        _code(routine) + 2 for routine in (interpreter.find, predicting.copy, predicting.compare)
-    )
+    find, compare = _code(interpreter.find) + 2, _code(predicting.compare) + 2
     each = _code(predicting.each)
     rows = (
         _code(ports.load), find, from_uint64, 0,
@@ -59,12 +57,13 @@ def _table() -> "array[int]":
         each, sqrt, 0, 0,
         each, 0, add, multiply,
         each, multiply, subtract, 0,
-        each, copy, 0, 0,
+        _code(predicting.copy), 0, 0, 0,
         each, 0, 0, 0,
         each, 0, 0, to_int,
         each, compare, 0, 0,
         each, compare, 0, 1,
         each, compare, 0, 2,
+        0, 0, 0, 0,
         0, 0, 0, 0,
         _code(predicting.polynomial), 0, 0, 0,
         _code(interpreter.execute) - 1,
@@ -78,7 +77,7 @@ mem32[0xD000017C] = 1  # the interpreter's spinlock, which a core that was reset
 
 
 def load(name: str) -> None:
-    part = "searching" if name == "search" else "arithmetic"
+    part = "searching" if name in ("search", "sort") else "arithmetic"
     if name in OPERATIONS[4:7]:  # update, pivot or widen
         if "multiply" in pending:
             load("multiply")

@@ -54,7 +54,7 @@ _FLOAT_KIND = KINDS[ord("d" if float(1 << 24) + 1 > 1 << 24 else "f")]
 OPERATIONS = (
     "halt", "skip", "load", "store", "add_product", "subtract_product", "multiply", "pivot",
     "update", "widen", "add", "subtract", "divide", "sqrt", "exponent", "power2", "copy", "min",
-    "max", "step", "search", "polynomial",
+    "max", "step", "search", "sort", "polynomial",
 )  # fmt: skip
 pending = set(OPERATIONS)
 _table: "tuple[Any, ...]" = (None,) * (2 * len(OPERATIONS))
@@ -93,10 +93,11 @@ _provide("min max step", predicting.compare)
 
 def load(name: str) -> None:
     """An ESP32 has little RAM that can hold machine code, so the rest waits until it is needed."""
-    if name == "search":
+    if name in ("search", "sort"):
         from calfit.kernel.viper import searching
 
-        _provide(name, searching.search)
+        _provide("search", searching.search)
+        _provide("sort", searching.sort)
         return
     from calfit.kernel.viper import arithmetic
 
