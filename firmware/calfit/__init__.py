@@ -6,7 +6,7 @@ if False:
     from calfit.model import Model as Model
     from calfit.points import PointFit as PointFit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The module that holds each name. MicroPython asks here for `from calfit import named` too.
 _EXPORTS = {
