@@ -11,6 +11,9 @@ import machine
 class Clock:
     now = 0
 
+    def localtime(self):
+        return 2021, 1, 1, 0, 0, 0, 4, 1  # as on a Pico whose clock was never set
+
     def ticks_ms(self):
         return self.now
 
