@@ -148,6 +148,14 @@ def test_two_cells_under_a_platform_are_calibrated_and_stay_two_when_resumed(rel
     assert stored(port=relay.port).predict((500 + 21 * 10, 19 * 60 - 300)) == pytest.approx(70)
 
 
+def test_the_points_line_up_when_readings_differ_in_length(relay):
+    steps = [((100000, 200000), 0), ((-1000000, -3000000), 100)]
+    options = ("--sensor", "driver:read", "--terms", "raw1")
+    shown = session(*options, port=relay.port, typed=Operator(relay, steps)).output
+    first, second = [line for line in shown.splitlines() if " -> " in line][-2:]
+    assert first.index("->") == second.index("->")
+
+
 def test_an_adc_recipe_knows_that_a_pin_gives_16_bits():
     options = ("--adc", 26, "--recipe", "adc", "--degree", 1)
     assert "Saved" in session(*options, typed="0\n500\n1000\n").output

@@ -190,10 +190,13 @@ def _show_points(bench: Bench) -> None:
     found = (
         [] if isinstance(fit, str) else [errors_at(point, fit) for point in bench.session.points]
     )
-    for number, (x, y, _) in enumerate(bench.session.points, 1):
+    rows = [(listed(x), listed(y)) for x, y, _ in bench.session.points]
+    x_width = max([12, *(len(x) for x, _ in rows)])
+    y_width = max([10, *(len(y) for _, y in rows)])
+    for number, (x, y) in enumerate(rows, 1):
         errors = [f"{error:+.4g}" for error in found[number - 1]] if found else []
         error = f"   error {', '.join(errors)}" if errors else ""
-        print(f"  {number:3}  {listed(x):>12} -> {listed(y):<10}{error}".rstrip())
+        print(f"  {number:3}  {x:>{x_width}} -> {y:<{y_width}}{error}".rstrip())
     for line in [f"No fit yet: {fit}"] if isinstance(fit, str) else equations(fit):
         print(f"  {line}")
 
