@@ -58,6 +58,12 @@ def test_typed_references_give_a_verified_calibration_on_the_board():
     assert "PASS, bit for bit" in calfit("verify", "sensor", "a.log", "--port", "sim").output
 
 
+def test_the_first_point_is_not_answered_with_advice_to_change_the_model():
+    shown = session(typed="0\n100\n").output
+    assert "No fit yet: too few distinct reference values: 1, where this curve needs 2\n" in shown
+    assert "fewer terms" not in shown
+
+
 def test_slips_at_the_keyboard_can_be_put_right():
     shown = session(typed=Keyboard("undo\n\n0\ndone\n1,5\nnan\n100\ndone\n")).output
     assert "no point to undo" in shown

@@ -197,6 +197,8 @@ def _show_points(bench: Bench) -> None:
         errors = [f"{error:+.4g}" for error in found[number - 1]] if found else []
         error = f"   error {', '.join(errors)}" if errors else ""
         print(f"  {number:3}  {x:>{x_width}} -> {y:<{y_width}}{error}".rstrip())
+    if isinstance(fit, str) and len(rows) == 1:
+        fit = fit.partition(". ")[0]  # one point is no mistake, so it needs no remedy
     for line in [f"No fit yet: {fit}"] if isinstance(fit, str) else equations(fit):
         print(f"  {line}")
 
