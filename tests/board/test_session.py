@@ -58,6 +58,12 @@ def test_typed_references_give_a_verified_calibration_on_the_board():
     assert "PASS, bit for bit" in calfit("verify", "sensor", "a.log", "--port", "sim").output
 
 
+def test_the_first_point_is_not_answered_with_advice_to_change_the_model():
+    shown = session(typed="0\n100\n").output
+    assert "No fit yet: too few distinct reference values: 1, where this curve needs 2\n" in shown
+    assert "fewer terms" not in shown
+
+
 def test_slips_at_the_keyboard_can_be_put_right():
     shown = session(typed=Keyboard("undo\n\n0\ndone\n1,5\nnan\n100\ndone\n")).output
     assert "no point to undo" in shown
@@ -146,6 +152,14 @@ def test_two_cells_under_a_platform_are_calibrated_and_stay_two_when_resumed(rel
     resume = ("--sensor", "driver:read", "--resume", "a.log", "--degree", 1)
     assert "Saved" in session(*resume, port=relay.port, typed=Operator(relay, steps[2:])).output
     assert stored(port=relay.port).predict((500 + 21 * 10, 19 * 60 - 300)) == pytest.approx(70)
+
+
+def test_the_points_line_up_when_readings_differ_in_length(relay):
+    steps = [((100000, 200000), 0), ((-1000000, -3000000), 100)]
+    options = ("--sensor", "driver:read", "--terms", "raw1")
+    shown = session(*options, port=relay.port, typed=Operator(relay, steps)).output
+    first, second = [line for line in shown.splitlines() if " -> " in line][-2:]
+    assert first.index("->") == second.index("->")
 
 
 def test_an_adc_recipe_knows_that_a_pin_gives_16_bits():
