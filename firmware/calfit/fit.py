@@ -22,16 +22,6 @@ _MOST_REJECTED = (1 << 30) - 1  # a larger int would need the heap
 _UNGIVEN = object()
 
 
-def _load_kernel(*more: str) -> None:
-    """First of all, before an ESP32's heap grows into the RAM that can hold machine code."""
-    from calfit.kernel.program import require
-
-    try:
-        require("update", "divide", *more)
-    except MemoryError:
-        raise MemoryError(NO_ROOM)
-
-
 class Fit:
     """A least-squares fit. All its memory is taken here.
 
@@ -59,8 +49,9 @@ class Fit:
         prior: Model | None = None,
     ) -> None:
         in_use = list(sys.modules)
-        _load_kernel(*("sort",) * bool(self.features))
-        from calfit.programs import unload
+        from calfit.programs import load_kernel, unload
+
+        load_kernel(pooling=bool(self.features))
         from calfit.programs.starting import options_of, start
 
         needed = list(sys.modules) + ["calfit.terms"]
@@ -240,8 +231,9 @@ class Fit:
     def load(cls, path: "str | bytes") -> "Any":
         """Of the class that saved it."""
         in_use = list(sys.modules)
-        _load_kernel("sort")
-        from calfit.programs import unload
+        from calfit.programs import load_kernel, unload
+
+        load_kernel(pooling=True)
         from calfit.storage import MALFORMED, read, unpack, version_of
 
         basis, _, values, _ = unpack(path if isinstance(path, bytes) else read(path), "Fit")

@@ -1,12 +1,13 @@
 """Whole jobs on stock MicroPython on an emulated ESP32 and C3, through the real commands."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from calfit import Model
 from support import jobs
-from support.commands import calfit, mpremote, run_module
+from support.commands import calfit, mpremote, run_module, session_script
 from support.esp32 import CHIPS, Esp32, installed_library
 from support.esp32_bridge import bridged
 
@@ -31,6 +32,15 @@ def read():
     global reads
     reads += 1
     return 640 + round(19_200 * applied[0]) + reads * 7 % 5 - 2
+"""
+COMPASS = """
+import math
+turned = 0
+
+def read():
+    global turned
+    turned += 0.2
+    return round(500 + 2400 * math.cos(turned)), round(-300 + 2000 * math.sin(turned))
 """
 # Its own limits are for a chip that never waits for a busy host.
 PATIENT_ESPTOOL = """
@@ -59,12 +69,13 @@ def test_flash_then_a_fit_on_a_board_that_runs_its_own_main(chip):
 
 
 @pytest.mark.slow
-def test_a_session_a_reset_and_then_right_predictions(chip):
+@pytest.mark.parametrize("model", [(), ("--recipe", "table")], ids=["line", "table"])
+def test_a_session_a_reset_and_then_right_predictions(chip, model):
     session = ("session", "--sensor", "driver:read", "--outputs", "V", "--log", "session.log")
     with Esp32(chip, installed_library(chip) | {"driver.py": DRIVER.encode()}) as board:
         board.boot()
         typed = "".join(f"{volts}\n" for volts in VOLTS)
-        assert "bit for bit" in calfit(*session, "--port", board.port, typed=typed).output
+        assert "bit for bit" in calfit(*session, *model, "--port", board.port, typed=typed).output
         board.power_cycle().boot()
         predicted = mpremote(board.port, "exec", APPLICATION)
         board_id = mpremote(board.port, "exec", "import machine; print(machine.unique_id().hex())")
@@ -72,6 +83,16 @@ def test_a_session_a_reset_and_then_right_predictions(chip):
     assert float(predicted) == pytest.approx(2.1, abs=0.001)
     assert "PASS, bit for bit" in calfit("verify", "sensor.cal", "session.log").output
     assert Model.load("sensor.cal").notes["board"] == board_id.strip()
+
+
+@pytest.mark.slow
+def test_the_compass_script_has_room(chip):
+    source = session_script("compass", Path(), SAMPLES=20).read_text()
+    source = source[: source.index("bus = ")] + COMPASS + source[source.index("fit = ") :]
+    with Esp32(chip, installed_library(chip)) as board:
+        offset = re.search(r"offset: (\S+), (\S+)", printed := board.run(source))
+    assert "Saved as" in printed
+    assert list(map(float, offset.groups())) == pytest.approx([500, -300], abs=2)
 
 
 @pytest.mark.slow

@@ -3,10 +3,30 @@
 import gc
 import sys
 
+from calfit.errors import NO_ROOM
+
 if False:
     from collections.abc import Callable, Collection
 
 _BUILDERS = "programs terms saving storage kernel.program kernel.rp2040."
+
+
+def load_kernel(pooling: bool) -> None:
+    """The machine code that a fit needs."""
+    from calfit.kernel.program import require
+
+    try:
+        require("update", "divide", "sort" if pooling else "pivot")
+    except MemoryError:
+        raise MemoryError(NO_ROOM)
+
+
+def load_kernel_early() -> None:
+    """For a package of large modules, with which an ESP32's heap grows into its RAM for code."""
+    if sys.platform == "esp32":
+        in_use = list(sys.modules)
+        load_kernel(pooling=True)
+        unload(in_use)
 
 
 def unload(in_use: "Collection[str]") -> None:

@@ -1,12 +1,15 @@
 """Ready fits for common sensors. Each is a `PointFit`, imported only when it is used."""
 
 from calfit.errors import CalibrationError
+from calfit.programs import load_kernel_early
 
 if False:
     from array import array
     from typing import Any
 
     from calfit.terms import Basis
+
+load_kernel_early()
 
 RECIPES = {
     "load-cell": "load_cell.LoadCell",

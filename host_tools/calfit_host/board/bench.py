@@ -106,6 +106,7 @@ class Bench:
 
     def verify_and_save(self, model: Model) -> None:
         samples = self.session.samples()
+        self.board.restart()  # watching the sensor leaves an ESP32 no block for a table's cells
         remote.require_same_fit(
             self.board, self.session.empty_fit, samples.x, samples.y, None, model
         )

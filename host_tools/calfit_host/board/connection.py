@@ -23,7 +23,7 @@ ARCHITECTURES += ["armv7emdp", "xtensa", "xtensawin", "rv32imc", "rv64imc"]
 class Board:
     def __init__(self, port: str, link: Link) -> None:
         self.port = port
-        self.call = link.call
+        self.call, self.restart = link.call, link.restart
         facts = self.call("identity.describe")
         self.id = bytes.fromhex(facts["id"]).hex()
         # What 0.1.0 knew it by. On a C6 this differs, and many boards have the same.

@@ -52,12 +52,17 @@ def _explain(kind: str, text: str) -> str:
 class Link:
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
+        self.restart()
+
+    def restart(self) -> None:
+        """Soft-reset the board, which frees all its RAM, and start the agent."""
         self._loaded: set[str] = set()
         source = agent_source("link")
+        launcher = LAUNCHER.format(source=source, checksum=zlib.crc32(source)).encode()
         for _ in range(STARTS):
             self._number, self._heard = 0, b""
             try:
-                repl.start(LAUNCHER.format(source=source, checksum=zlib.crc32(source)).encode())
+                self._repl.start(launcher)
                 self._exchange(True, b"", FRAME_PATIENCE_S)
                 return
             except (GarbledError, LinkError):
