@@ -1,9 +1,13 @@
-"""Why a sample is rejected or a solve refused. `derived/messages.py` has the words for each."""
+"""Why a sample is rejected, a solve refused or a calibration failed.
+
+The words are in `derived/messages.py`, and for a verdict in `derived/findings.py`.
+"""
 
 from calfit.errors import CalibrationError
 
 if False:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
+    from typing import Any
 
 # Why a program halts. The number of a column or a term is added to some, so they lie 64 apart.
 DEPENDENT = 64
@@ -38,3 +42,28 @@ class Refusal(CalibrationError):
 
     def __reduce__(self) -> "tuple[type, tuple[str]]":
         return CalibrationError, (str(self),)
+
+
+class Verdict(CalibrationError):
+    """`check` names the one that failed, or is empty. `points` are those that its text names, and
+    `dropped` the clipped ones that `curve` was solved without. `remedy` is "degree" if other terms
+    may pass, and "robust" if leaving out wild samples may.
+    """
+
+    def __init__(
+        self, check: str = "", text: str = "", points: "Sequence[Any]" = (), remedy: str = ""
+    ) -> None:
+        super().__init__(text)
+        self.check, self.text, self.points, self.remedy = check, text, points, remedy
+        self.dropped: list[Any] = []
+        self.curve: Any
+        self.model: Any = None  # that was judged
+
+    def record(self, notes: dict[str, str]) -> None:
+        """In the notes of a model, which is kept after a failure only by force."""
+        if self.check:
+            notes.update(verdict="forced", reason=self.text)
+        notes.setdefault("verdict", "passed")
+
+    def __reduce__(self) -> "tuple[type, tuple[str]]":
+        return CalibrationError, (self.text,)

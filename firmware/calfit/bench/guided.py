@@ -6,7 +6,7 @@ from calfit import CalibrationError, Fit, Model, named
 from calfit.bench.log import Log, equations, listed
 from calfit.bench.steady import STEADY, Sensor, as_tuple
 from calfit.derived.migrating import pooling
-from calfit.derived.verdict import Verdict
+from calfit.refusals import Verdict
 
 if False:
     from collections.abc import Sequence

@@ -2,10 +2,10 @@
 
 from calfit.derived.gauge import RUN, in_order, is_rail
 from calfit.errors import CalibrationError
+from calfit.refusals import Verdict as Verdict
 
 if False:
     from collections.abc import Callable, Sequence
-    from typing import Any
 
     from calfit.derived.gauge import Curve, Point
 
@@ -13,31 +13,6 @@ if False:
     Check = Callable[[Curve, list[Point], Refit | None, float | None], None]
 
 TYPED = 30  # points; more than this without such runs are a scattered log
-
-
-class Verdict(CalibrationError):
-    """`check` names the one that failed, or is empty. `points` are those that its text names, and
-    `dropped` the clipped ones that `curve` was solved without. `remedy` is "degree" if other terms
-    may pass, and "robust" if leaving out wild samples may.
-    """
-
-    def __init__(
-        self, check: str = "", text: str = "", points: "Sequence[Point]" = (), remedy: str = ""
-    ) -> None:
-        super().__init__(text)
-        self.check, self.text, self.points, self.remedy = check, text, points, remedy
-        self.dropped: list[Point] = []
-        self.curve: Curve
-        self.model: Any = None  # that was judged
-
-    def record(self, notes: dict[str, str]) -> None:
-        """In the notes of a model, which is kept after a failure only by force."""
-        if self.check:
-            notes.update(verdict="forced", reason=self.text)
-        notes.setdefault("verdict", "passed")
-
-    def __reduce__(self) -> "tuple[type, tuple[str]]":
-        return CalibrationError, (self.text,)
 
 
 def judge(

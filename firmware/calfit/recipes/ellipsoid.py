@@ -1,9 +1,10 @@
-"""Hard and soft iron of a magnetometer, or an accelerometer that has no reference."""
+"""Hard and soft iron of a magnetometer, or an accelerometer that has no reference.
+
+What works out the shape is imported on first use, since its 35 KB would break up the heap before
+the fit has its cells.
+"""
 
 import calfit.kernel as kernel
-from calfit.derived import quadric
-from calfit.derived.double import ONE, Double, pack
-from calfit.derived.snapshot import Snapshot
 from calfit.errors import CalibrationError
 from calfit.kernel import zeros
 from calfit.model import Model
@@ -12,10 +13,15 @@ from calfit.programs.ellipsoid import END, TERMS, Quadric
 from calfit.programs.layout import LOOKAHEAD
 from calfit.programs.predicting import build
 from calfit.recipes import count
+from calfit.refusals import Verdict
 from calfit.terms import Basis
 
 if False:
     from typing import Any
+
+    from calfit.derived.double import Double
+    from calfit.derived.quadric import Shape
+    from calfit.derived.snapshot import Snapshot
 
 
 class Ellipsoid(PointFit):
@@ -54,7 +60,9 @@ class Ellipsoid(PointFit):
         """From 0 for a flat ring, or with two axes a short arc, to 1 for a whole sphere or circle;
         and the name of the axis nearest to the direction in which the readings vary least.
         """
-        covered, axis, _ = quadric.coverage(self._drained())
+        from calfit.derived.quadric import coverage
+
+        covered, axis, _ = coverage(self._drained())
         return float(covered), axis
 
     def new_model(self, scale: float = 1) -> Model:
@@ -87,10 +95,12 @@ class Ellipsoid(PointFit):
             "spread": float(model.notes.get("spread", "nan")),
         }
 
-    def _drained(self) -> Snapshot:
+    def _drained(self) -> "Snapshot":
         """The sums with the readings that wait to be judged, solved if they can be.
         It works on a copy of the cells, so that later readings can still speak for them.
         """
+        from calfit.derived.snapshot import Snapshot
+
         cells = self.memory.read(range(len(self.cells)))
         take, freeze, solve, publish = (
             kernel.backend.bind(cells, code, lambda status: False, False, False)
@@ -106,7 +116,7 @@ class Ellipsoid(PointFit):
         values.write(values.record.cells, out)
         return values
 
-    def _usual_miss(self, shape: quadric.Shape) -> float:
+    def _usual_miss(self, shape: "Shape") -> float:
         """That of the last readings, as a share of the radius; 1 if those are not kept."""
         if "screened" not in self.basis.options:
             return 1
@@ -120,7 +130,9 @@ class Ellipsoid(PointFit):
         return float(sorted(misses)[len(misses) * 3 // 5])
 
     def _solve_sphere(self, model: Model, force: bool) -> None:
-        from calfit.derived.verdict import Verdict
+        from calfit.derived import quadric
+        from calfit.derived.double import ONE, Double, pack
+        from calfit.derived.snapshot import Snapshot
 
         values, staged = self._drained(), Snapshot(model.basis)
         old, axes = values.record, len(self.basis.inputs)
@@ -160,6 +172,6 @@ class Ellipsoid(PointFit):
         verdict.record(model.notes)
 
 
-def _decimal(value: Double) -> str:
+def _decimal(value: "Double") -> str:
     """As text that is the same on a board and on the host."""
     return "{}.{:05d}".format(*divmod((value * 100000).rounded(), 100000))

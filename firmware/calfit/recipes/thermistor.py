@@ -5,6 +5,7 @@ import math
 from calfit.errors import CalibrationError
 from calfit.points import PointFit
 from calfit.recipes import expect
+from calfit.refusals import Verdict
 
 if False:
     from collections.abc import Sequence
@@ -56,8 +57,6 @@ class Thermistor(PointFit):
 
     def check(self, curve: "Curve", points: "list[Point]", *others: "Any") -> None:
         """The curve bends enough to go through an ADC's counts too, and is then wrong between."""
-        from calfit.derived.verdict import Verdict
-
         try:
             super().check(curve, points, *others)
         except Verdict as failure:
