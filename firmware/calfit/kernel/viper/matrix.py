@@ -10,7 +10,7 @@ _NOT_FINITE_WORD = const(3 << 1 | 1)
 _ADDER = const(4)
 _MULTIPLIER = const(6)
 
-_LONG = const(1)  # marks a factor of more than 26 bits
+_LONG = const(16)  # marks a factor of more than 26 bits
 _BIAS = const(1023)
 _TINY_FACTOR = const(1023 - 400)
 _HUGE_FACTOR = const(1023 + 400)
@@ -87,32 +87,34 @@ def accumulate(low: int, high: int, sums, first, last, code, multiply):
             a0 = q[0]
             a1 = q[1]
             exponent = q[2] - 1021  # two biases and 2 * 25 fraction bits, less one bias and 52
-            sign = q[3] ^ 2
+            sign = q[3] + 2
         high = total[1]
         top = high
         word = high
-        first_word = total[0]
-        shift = high >> 20 & bits11  # will be from the product's last bit to the sum's
-        low = ((high >> 30 ^ sign ^ q[3]) & 2) - 1  # the raw bits are a magnitude: -1 to subtract
-        if (q[3] | sign) & _LONG:
+        # Bit 1 of this sum is the three signs together, and those above bit 3 count long factors.
+        low = (high >> 30) + sign + q[3]
+        if low >> 4:
+            middle = total[0]
             p = ptr32(int(q) + size)
             if ptr32(row)[1] ^ _BIAS | a0 | a1 ^ 0x1000:  # unless the other factor is 1
                 sums = total if 1 else last
                 multiply(0, 1, sums, row + size if 1 else last, p if 1 else last, code)
                 p = total  # the rounded product passes through the sum's cell
+            shift = (high >> 20 & bits11) - (p[1] >> 20 & bits11)
+            low = (low & 2) - 1
             high = p[1]
-            shift -= high >> 20 & bits11
             if high:
                 high = low * ((p[0] >> 26 & 63 | high << 6) & bits26 | bits26 + 1)
             low *= p[0] & bits26
         else:
-            shift = shift - exponent - q[2]
+            shift = (high >> 20 & bits11) - exponent - q[2]  # the sum's last bit less the product's
+            low = (low & 2) - 1  # the raw bits are a magnitude: -1 to subtract
             high = low * q[1]
             low *= q[0]
             middle = low * a1 + high * a0
             high = high * a1 + (middle >> 13)
             low = low * a0 + ((middle & bits13) << 13)
-        middle = first_word
+            middle = total[0]
         if (26 - shift | shift) >> 31:
             high += low >> 26
             low &= bits26
