@@ -61,9 +61,10 @@ class Model:
     @property
     def basis(self) -> "Basis":
         """Read when it is first wanted, so that a model which only predicts never holds it."""
-        from calfit.terms.parser import from_fields
+        if not self._basis:
+            from calfit.terms.parser import from_fields
 
-        self._basis = self._basis or from_fields(self.fields)
+            self._basis = from_fields(self.fields)
         return self._basis
 
     def predict(self, x: "Any") -> "Any":

@@ -12,7 +12,7 @@ if False:
 
     Operator = Callable[["Double", "Double | float"], "Double"]
 
-_TOO_LARGE = "a result is too large for a double: rescale the samples"
+TOO_LARGE = "a result is too large for a double: rescale the samples"
 _LARGEST_KEPT = 10  # terms: an ellipsoid's
 _MOST_KEPT = 8
 _kept: "dict[tuple[Any, ...], Any]" = {}
@@ -44,7 +44,7 @@ def _operator(name: str, backwards: bool = False) -> "Operator":
         bits = self.bits[:]
         if run(bits, other.bits if type(other) is Double else other):
             return Double(bits)
-        raise CalibrationError(_TOO_LARGE)
+        raise CalibrationError(TOO_LARGE)
 
     return apply
 
@@ -106,7 +106,7 @@ def dot(a: "Sequence[Double]", b: "Sequence[Double]") -> Double:
     bits = ZERO.bits[:]
     if kept(_dot_product, len(a))(pack(a, b), bits):
         return Double(bits)
-    raise CalibrationError(_TOO_LARGE)
+    raise CalibrationError(TOO_LARGE)
 
 
 def pack(*parts: "Sequence[Double]") -> "array[float]":

@@ -21,7 +21,9 @@ class Snapshot:
 
     def __init__(self, basis: "Basis", values: "Any" = None) -> None:
         self.basis, self.memory = basis, Memory()
-        self.record = record = Record(basis, self.memory)
+        record: Record = basis.record or Record(basis, Memory())
+        self.record = basis.record = record
+        self.memory.take(len(record.cells))
         self.read, self.write = self.memory.read, self.memory.write
         self.cells = self.memory.cells
         if values:  # through bytes, since a board would copy a view's items as float32

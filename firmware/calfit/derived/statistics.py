@@ -1,9 +1,14 @@
 """How well a model fits and how far to trust it, from its sums alone."""
 
-from calfit.derived.double import ONE, ZERO, Double, System, dot, pack
+import calfit.kernel as kernel
+from calfit.derived.double import ONE, TOO_LARGE, ZERO, Double, System, dot, kept, pack
 from calfit.derived.units import conversion
+from calfit.errors import CalibrationError
+from calfit.kernel import zeros
+from calfit.kernel.program import Memory, Program
 
 if False:
+    from collections.abc import Callable
     from typing import Any
 
     from calfit.derived.snapshot import Snapshot
@@ -120,18 +125,19 @@ class Statistics:
     def _squared_residuals(self, output: int, offset: int = 0) -> Double:
         """On near-exact data the sums cancel; then this is the rounding floor, an upper bound."""
         if (output, offset) not in self._squares:
-            self._squares[output, offset] = self._quadratic_form(output, offset)
+            self._squares[output, offset] = self._sum_of_squares(output, offset)
         return self._squares[output, offset]
 
-    def _quadratic_form(self, output: int, offset: int) -> Double:
-        values = self._values
-        columns = list(range(self._first, self._first + self._size))
-        columns.append(columns[-1] + 1 + output)
-        vector = [values[cell] for cell in values.record.coefficients[output]] + [ONE * -1]
-        rows = [dot(vector, [values.sum(i, j, offset) for j in columns]) for i in columns]
-        total, diagonal = dot(vector, rows), [values.sum(i, i, offset) for i in columns]
-        floor = dot([value * value for value in vector], diagonal)
-        return total.at_least(floor * _ROUNDING)
+    def _sum_of_squares(self, output: int, offset: int) -> Double:
+        values, record = self._values, self._values.record
+        vector, start = zeros(record.width), record.sums.start + offset
+        cells, column = record.coefficients[output], self._first + self._size
+        vector[self._first : column] = values.cells[cells.start : cells.stop]
+        vector[column + output] = -1
+        sums = values.cells[start : start + len(record.sums)]
+        if not kept(_quadratic_form, record.width)(sums, vector):
+            raise CalibrationError(TOO_LARGE)
+        return Double(vector[:1])
 
     def _variances(self) -> list[Double | None]:
         """Of one sample about the curve, as it was fitted. Ridge has an unknown bias."""
@@ -181,6 +187,27 @@ class Statistics:
         self._system = self._system or System(self._size, self._entry)
         solution = self._system.solve(vector)
         return None if solution is None else dot(vector, solution)
+
+
+def _quadratic_form(size: int) -> "Callable[..., bool]":
+    """Takes a symmetric matrix's upper triangle and a vector, whose first item gets v' S v."""
+    do = Program(Memory())
+    upper = [do.memory.take(size - at) for at in range(size)]
+    vector, product, squares = (do.memory.take(size) for _ in range(3))
+    total, floor = do.memory.take(2)
+    do("load", range(upper[0].start, vector.start))
+    do("load", vector, 1)
+    do("copy", range(product.start, floor + 1), kernel.ZERO)
+    do("multiply", squares, vector, vector)
+    for at, row in enumerate(upper):
+        do("add_product", product[at], row, vector[at:])
+        do("add_product", product[at + 1 :], row[1:], vector[at])
+        do("add_product", floor, squares[at], row[0])
+    do("add_product", total, vector, product)
+    do("multiply", floor, floor, do.memory.constant(_ROUNDING))
+    do("max", vector[0], total, floor)
+    do("store", vector, 1)
+    return do.bind()
 
 
 def _root(variance: Double | None, factor: Double | None) -> float | None:

@@ -6,6 +6,7 @@ intercept: `log(y) ~ 1 + x1 + x1^2*x2 + log(x1/(4095-x1))`.
 
 if False:
     from collections.abc import Sequence
+    from typing import Any
 
     # An input or an expression, as its tokens, in which an input is its number: ("1", "/", 0).
     Variable = tuple[int | str, ...]
@@ -45,6 +46,7 @@ class Basis:
     """
 
     knots = 0
+    record: "Any" = None  # where a snapshot has its cells, which is slow to work out again
 
     def __init__(
         self,
