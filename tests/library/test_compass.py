@@ -1,4 +1,4 @@
-"""The ellipsoid recipe with two axes: a compass that only turns flat."""
+"""The ellipsoid recipe on part of a sphere, above all a compass that only turns flat."""
 
 import numpy as np
 import pytest
@@ -134,3 +134,34 @@ def test_a_board_adds_and_predicts_with_no_heap_and_equals_cpython_bit_for_bit(t
     assert found == targets.run("cpython-plain", script)
     x, y, _ = map(int, found.split())
     assert np.degrees(np.arctan2(y, x)) == pytest.approx(45, abs=0.5)
+
+
+def tilted(lowest, noise):
+    """True directions whose z stays above `lowest`, and their readings without and with noise."""
+    time = np.linspace(0, 2 * np.pi, 700)
+    z = lowest + (1 - lowest) * (1 + np.sin(5.3 * time)) / 2
+    across = np.sqrt(1 - z * z)
+    directions = np.column_stack([across * np.cos(17 * time), across * np.sin(17 * time), z])
+    exact = 1500 * directions + [400, -250, 120]
+    return directions, exact, exact + np.random.default_rng(0).normal(0, 1500 * noise, exact.shape)
+
+
+@pytest.mark.parametrize(("lowest", "noise"), [(-1, 0.05), (-0.5, 0.03), (0, 0.01), (0.3, 0.003)])
+def test_a_gap_that_the_noise_allows_gives_directions_to_a_degree(lowest, noise):
+    directions, exact, rows = tilted(lowest, noise)
+    found = np.array(list(map(compass_of(rows).solve().predict, exact.tolist())))
+    cosines = (found * directions).sum(axis=1) / np.linalg.norm(found, axis=1)
+    assert cosines.min() > np.cos(np.radians(1))
+
+
+@pytest.mark.parametrize(("lowest", "noise"), [(0, 0.03), (0.3, 0.01), (0.5, 0.01), (0.5, 0.02)])
+def test_a_noisy_sensor_that_was_never_turned_over_is_refused(lowest, noise):
+    with pytest.raises(CalibrationError, match=r"too much for a coverage.*upside down too"):
+        compass_of(tilted(lowest, noise)[2]).solve()
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_signed_readings_that_were_read_as_unsigned_are_refused(bits):
+    rows = tilted(-1, 0.005)[2].round() % (1 << bits)
+    with pytest.raises(CalibrationError, match=f"from 0 to {(1 << bits) - 1}, as a signed number"):
+        compass_of(rows).solve()

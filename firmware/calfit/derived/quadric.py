@@ -5,7 +5,7 @@ does not depend on the origin, makes that a linear fit of u' u on the other term
 """
 
 from calfit.derived import eigen
-from calfit.derived.double import ONE, ZERO, Double, System, dot
+from calfit.derived.double import ONE, ZERO, Double, System, dot, pack
 from calfit.derived.statistics import Statistics
 from calfit.errors import CalibrationError
 
@@ -18,6 +18,7 @@ _MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
 _HARMLESS_SPREAD = 0.025  # below which glitches move the result by under 1 %
 _STEADIED = 250 * 250  # readings for a spread of 1, since its error falls by their root
 _MOST_BIAS = 0.1  # an ellipse's spread over its coverage, at which noise bends headings by a degree
+_MOST_PULL = 0.004  # as `_pull` gives it, at which noise bends directions by a degree or so
 _MOST_DOUBT = 0.1  # the standard error of an entry of A
 _TURN = {
     2: "turn the board slowly through a whole circle or two, with both axes level, away from iron",
@@ -115,8 +116,31 @@ def too_spread(spread: float, axes: int) -> str:
     return text + ": start again, and " + _TURN[axes] if spread > _MOST_SPREAD else ""
 
 
+def _pull(statistics: Statistics, shape: Shape, spread: float) -> float:
+    """Noise pulls an ellipsoid towards its readings' middle, however many there are: by about the
+    spread squared, times the leverage that the centre has beyond that in a whole sphere.
+    """
+    error = statistics.prediction_error(pack(shape.offset))[0] or 0
+    return statistics.samples * (error / float(shape.radius) ** 2 / 2) ** 2 - 2 * spread * spread
+
+
+def wrapped(values: "Snapshot") -> str:
+    """Why an axis that fills an unsigned register is refused, if there is one."""
+    cells, record = values.cells, values.record
+    for name, low, high in zip(values.basis.inputs, record.low, record.high):
+        top = 1024
+        while top < cells[high]:
+            top *= 2
+        if cells[low] >= 0 and cells[high] - cells[low] > 0.98 * top:
+            return (
+                f"'{name}' runs from 0 to {top - 1}, as a signed number does that is read as"
+                " unsigned: read it as signed, or widen the sensor's range"
+            )
+    return ""
+
+
 def judge(
-    values: "Snapshot", radius: Double, covered: Double, usual: float
+    values: "Snapshot", shape: Shape, covered: Double, usual: float
 ) -> tuple[Double, str, str]:
     """The spread, and the check that it or the shape fails with its text, if any. `usual` is how
     far most readings miss, as a share of the radius.
@@ -124,7 +148,7 @@ def judge(
     A residual is the change in a length squared: twice radius * error.
     """
     statistics, axes = Statistics(values), len(values.basis.inputs)
-    spread = statistics.exact_rmse(0) / (radius * radius * 2)
+    spread = statistics.exact_rmse(0) / (shape.radius * shape.radius * 2)
     if text := too_spread(float(spread), axes):
         return spread, "agreed", text
     if spread > _HARMLESS_SPREAD and spread > 3 * usual:
@@ -133,12 +157,16 @@ def judge(
     if spread * spread * _STEADIED > statistics.samples:
         text = f"the lengths spread by {100 * float(spread):.0f} %, too much for so few readings"
         return spread, "determined", text + ": some may be glitches. Go on, or start again"
-    if axes == 2 and spread > covered * _MOST_BIAS:
-        text = f"the lengths spread by {100 * float(spread):.0f} %, too much for a coverage of "
-        return spread, "determined", text + f"{float(covered):.2f}: " + _TURN[2]
     doubts = statistics.standard_errors()[0][1 + axes :]
     if any(error is None or error > _MOST_DOUBT for error in doubts):
         text = "too few directions were covered to tell the shape: "
         text += "turn" if axes == 2 else "tilt"
         return spread, "determined", text + " the board to the diagonals between its axes too"
+    if axes == 2:
+        biased = spread > covered * _MOST_BIAS
+    else:
+        biased = _pull(statistics, shape, float(spread)) > _MOST_PULL
+    if biased:
+        text = f"the lengths spread by {100 * float(spread):.1f} %, too much for a coverage of "
+        return spread, "determined", text + f"{float(covered):.2f}: " + _TURN[axes]
     return spread, "", ""

@@ -145,11 +145,13 @@ class Ellipsoid(PointFit):
             raise quadric.undetermined(axes)
         coverage, _, text = quadric.coverage(values)
         verdict = Verdict("determined" if text else "", text)
+        if text := quadric.wrapped(values):
+            verdict = Verdict("unclipped", text)
         try:
             shape = quadric.Shape(values)
         except CalibrationError as error:
             raise verdict if verdict.check else error
-        spread, check, text = quadric.judge(values, shape.radius, coverage, self._usual_miss(shape))
+        spread, check, text = quadric.judge(values, shape, coverage, self._usual_miss(shape))
         verdict = verdict if verdict.check else Verdict(check, text)
         if verdict.check and not force:
             raise verdict
