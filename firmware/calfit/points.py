@@ -11,9 +11,10 @@ if False:
     from typing import Any
 
     from calfit.derived.gauge import Curve, Point
-    from calfit.derived.verdict import Refit, Verdict
+    from calfit.derived.verdict import Refit
     from calfit.model import Model
     from calfit.programs.gauging import Gauge
+    from calfit.refusals import Verdict
 
 
 class PointFit(Fit):

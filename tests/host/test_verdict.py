@@ -242,3 +242,42 @@ def test_verify_leaves_out_the_clipped_point_that_the_fit_did(write_log, noise):
     log = write_log(raw=np.minimum(100 + 5 * grams + noise(0, 2, 100).round(), 4095), grams=grams)
     assert "point 5" in saved(log, "--tolerance", 1).notes["dropped"]
     assert "0 of 4 points over 1" in calfit("verify", "out.cal", log, "--tolerance", 1).output
+
+
+@pytest.mark.parametrize(("rail", "sign"), [(0, 1), (4095, -1)])
+@pytest.mark.parametrize("strays", [1, 6])
+def test_a_point_at_a_rail_is_dropped_though_a_few_readings_left_it(
+    write_log, noise, rail, sign, strays
+):
+    volts = np.repeat([0, 1.25, 2.5], READINGS)
+    above = np.maximum(1240 * (volts - 0.13) + noise(0, 5, len(volts)), 0).round()
+    above[3 : 3 + 2 * strays : 2] = 1
+    model = saved(write_log(raw=rail + sign * above, volts=volts))
+    assert "clipped at point 1" in model.notes["dropped"]
+    assert model.predict(rail + sign * 1240) == pytest.approx(1.13, abs=0.01)
+
+
+def test_a_quiet_zero_that_lies_on_the_line_is_kept(write_log, noise):
+    lux = np.repeat([0, 100, 200, 400], READINGS)
+    raw = np.maximum(9 * lux + noise(0, 1, len(lux)) * (0.5 + lux / 20), 0).round()
+    assert "dropped" not in saved(write_log(raw=raw, lux=lux)).notes
+
+
+def test_an_end_point_that_disagrees_may_be_a_bend_and_an_inner_one_may_not(stepped):
+    bend = "If that reference is right, keep it: the sensor bends there"
+    grams = np.arange(8) * 100
+    assert bend in refused(stepped(counts(grams + 70 * (grams == 700)), grams))
+    assert bend not in refused(stepped(counts(grams + 70 * (grams == 300)), grams))
+
+
+def test_a_load_cell_whose_sign_was_not_extended_is_refused(stepped):
+    log = stepped((counts([0, 1000]) - 100_000) % (1 << 24), [0, 1000])
+    assert "read as unsigned" in refused(log, "--recipe", "load-cell")
+
+
+def test_a_discharge_logged_in_whole_percent_makes_a_table(write_log, noise):
+    left = np.linspace(100, 0, 600)
+    volts = np.interp(left, [0, 5, 10, 20, 50, 80, 100], [3, 3.45, 3.62, 3.72, 3.82, 4, 4.2])
+    log = write_log(volts=volts + noise(0, 0.001, 600), percent=left.round())
+    model = saved(log, "--recipe", "table")
+    assert [model.predict(value) for value in volts] == pytest.approx(left, abs=1)

@@ -155,6 +155,17 @@ def long_sweep(b):
     b.take(np.linspace(low, high, 150)[:, None], 1)
 
 
+@kind(SOUND, LINES)
+def sweep_with_a_rounded_reference(b):
+    low, high = b.sensor.points[[0, -1], 0]
+    steps = b.rng.integers(60, 150)
+    path = np.linspace(0, steps, steps * b.rng.integers(6, 12))
+    path = np.concatenate([path, path[::-1][: b.rng.choice([0, len(path) // 2])]])[:, None]
+    levels = b.sensor.read(low + (high - low) * path / steps)
+    b.x = [levels + b.sensor.noise * b.rng.normal(size=levels.shape)]
+    b.y = [low + (high - low) * path.round() / steps]
+
+
 @kind(SOUND, ALL)
 def heavy_tails(b):
     for x in b.x:
@@ -172,6 +183,13 @@ def reference_typed_early(b):
 def warming_up(b):
     ramp = np.linspace(0, b.reach * b.rng.uniform(0.03, 0.15), len(b.x) * len(b.x[0]))
     b.x = np.split(np.vstack(b.x) + ramp[:, None], len(b.x))
+
+
+@kind(MISHAPS, LINES)
+def warming_up_through_many_points(b):
+    low, high = b.sensor.points[[0, -1], 0]
+    b.take(np.linspace(low, high, 55)[:, None], 20, b.sensor.noise / 30)
+    warming_up(b)
 
 
 @kind(MISHAPS, ALL)

@@ -6,6 +6,10 @@ if False:
     from calfit.derived.gauge import Curve, Point
 
 _UNDETERMINED = "the points do not determine the fit near {1}: add points there"
+_ODD = (
+    "{0} disagrees with the others, which put its {1} at {2:.6g}: correct that reference, or take"
+    " the point again"
+)
 
 # For each finding: the check that it fails, its remedy, and its text, in which {0} names points.
 FINDINGS = {
@@ -77,11 +81,18 @@ FINDINGS = {
         "{0} lies {1:.4g} off the sphere, over the tolerance, {2:.4g}: keep away from iron and turn"
         " the board more slowly, or raise the tolerance",
     ),
-    "odd": (
+    "odd": ("agreed", "", _ODD),
+    "odd end": (
         "agreed",
         "",
-        "{0} disagrees with the others, which put its {1} at {2:.6g}: correct that reference, or"
-        " take the point again",
+        _ODD + ". If that reference is right, keep it: the sensor bends there, so add points near"
+        " it, and raise the degree or use a recipe",
+    ),
+    "wrapped": (
+        "unclipped",
+        "",
+        "'{1}' jumps between the two ends of 24 bits, as a signed number does that is read as"
+        " unsigned: take 16777216 off readings from 8388608 up",
     ),
     "misfit": (
         "agreed",
@@ -123,9 +134,9 @@ FINDINGS = {
         "agreed",
         "",
         "these are no NTC thermistor's resistances: its beta would run from {1:.0f} to {2:.0f} K."
-        " Check the references. For an ADC's counts, give the divider's resistor as pullup if the"
-        " thermistor goes to ground, or else as pulldown. For an unusual part, take five"
-        " temperatures, or force it",
+        " Check the references. For an ADC's counts, give their bits, and the divider's resistor"
+        " as pullup if the thermistor goes to ground, or else as pulldown. For an unusual part,"
+        " take five temperatures, or force it",
     ),
     "wild": (
         "explained",

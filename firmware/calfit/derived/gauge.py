@@ -19,6 +19,12 @@ def is_rail(value: float) -> bool:
     return value == int(value) and (power or value in (32704, 32752, 65472, 65520))
 
 
+def is_near_rail(value: float, reach: float) -> bool:
+    """Or just above 0, where an unsigned converter stops."""
+    gaps = [abs(abs(value) - (1 << bits)) - 1 for bits in range(8, 25)]
+    return 0 <= value <= reach or min(gaps) <= reach
+
+
 class Point:
     """Readings at one reference, from the cells that `layout.py` describes.
 

@@ -1,6 +1,6 @@
 """Judges a solved calibration. docs/verdict.md gives each check and its limits."""
 
-from calfit.derived.gauge import RUN, in_order, is_rail
+from calfit.derived.gauge import RUN, in_order, is_near_rail, is_rail
 from calfit.errors import CalibrationError
 from calfit.refusals import Verdict as Verdict
 
@@ -13,6 +13,7 @@ if False:
     Check = Callable[[Curve, list[Point], Refit | None, float | None], None]
 
 TYPED = 30  # points; more than this without such runs are a scattered log
+SWEEP = 50  # points, from which their steps are 2 % of the span or less
 
 
 def judge(
@@ -72,8 +73,11 @@ def over_tolerance(
 
 def check_points(curve: "Curve", points: "list[Point]", scattered: bool = False) -> None:
     """Raises a verdict unless each point was well taken, whatever the curve makes of them."""
-    _settled(curve, points)
-    _steady(curve, points)
+    if curve.samples >= SWEEP and _swept(curve, points):  # a ramp's scatter is no sign of spikes
+        _steady(curve, [point for point in points if point.drift[0] ** 2 <= 6 * point.variance[0]])
+    else:
+        _settled(curve, points)
+        _steady(curve, points)
     if not scattered:
         _resolved(curve, points)
 
@@ -127,18 +131,35 @@ def _moved(curve: "Curve", points: "list[Point]") -> None:
 
 def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
     """Points at an end of an input's range that do not scatter where others do, or that lie on a
-    value at which converters stop.
+    value at which converters stop, but for a few readings.
     """
     suspects = []
     for lane in range(len(curve.inputs)):
         for end in (curve.low[lane], curve.high[lane]):
+            others = [p.variance[lane] for p in points if p.count >= RUN and p.x[lane] != end]
+            usual = sorted(others or [0])[(len(others) - 1) // 2]
             there = [point for point in points if point.x[lane] == end and not point.variance[lane]]
-            others = [point for point in points if point.count >= RUN and point.x[lane] != end]
-            noisy = 2 * sum(point.variance[lane] > 0 for point in others) > len(others)
-            quiet = noisy and any(point.count >= RUN for point in there)
-            if quiet or is_rail(end) or (not end and len(there) > 1):
-                suspects += [point for point in there if point not in suspects]
+            quiet = usual and any(point.count >= RUN for point in there)
+            if not (quiet or is_rail(end) or (not end and len(there) > 1)):
+                there = []
+            for point in points:
+                variance, value = point.variance[lane], point.x[lane]
+                if point.count >= RUN and 0 < 16 * variance < usual > (value - end) ** 2:
+                    there += [point] * is_near_rail(value, variance**0.5)
+            suspects += [point for point in there if point not in suspects]
     return suspects
+
+
+def _swept(curve: "Curve", points: "list[Point]") -> bool:
+    """Whether the references creep, and are only rounded into small steps. A point's readings
+    then rightly drift by one step.
+    """
+    along = squares = 0.0
+    for before, point, after in zip(points, points[1:], points[2:]):
+        step = (after.y[0] - before.y[0]) / (after.number - before.number) / curve.spans[0]
+        drift = sum(curve.effects(point, lambda lane: point.drift[lane])[0])  # noqa: B023
+        along, squares = along + step * drift / curve.spans[0], squares + step * step
+    return along > 0.6 * squares and squares * SWEEP * SWEEP < len(points)
 
 
 def _settled(curve: "Curve", points: "list[Point]") -> None:
@@ -284,9 +305,9 @@ def _disagreement(
     if alone and spare > 1:
         miss, _, free, point = culprit
         places = 2 - int(f"{span:e}".split("e")[1])
-        return failed(
-            "odd", curve, [point], name, round(point.y[at] + miss * span / (free or 1), places)
-        )
+        value = round(point.y[at] + miss * span / (free or 1), places)
+        outer = len(curve.inputs) == 1 and point.x[0] in (curve.low[0], curve.high[0])
+        return failed("odd end" if outer else "odd", curve, [point], name, value)
     rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
     worst = [row[3] for row in rows[:3]]
     return failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)

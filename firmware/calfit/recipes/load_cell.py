@@ -64,6 +64,11 @@ class LoadCell(PointFit):
         expect(self.fields, (size,), "counts and gives one weight")
 
     def check(self, curve: "Curve", *others: "Any") -> None:
+        from calfit.derived.verdict import failed
+
+        for name, low, high in zip(curve.inputs, curve.low, curve.high):
+            if 0 <= low < 1 << 22 and 15 << 20 < high < 1 << 24:  # no cell spans so much
+                raise failed("wrapped", curve, (), name)
         super().check(curve, *others)
         if len(curve.inputs) > 1:
             from calfit.derived.weighing import check_last_input

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from calfit.derived.verdict import SWEEP
 from calfit_host.analysis.folds import levels_of
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError
@@ -73,7 +74,7 @@ def gathered(samples: Samples, band: float | None) -> Samples:
     """The library pools readings that follow one another, and a short run cannot outvote a spike.
     So if references take turns, put each one's readings together. A load cell gives its `band`.
     """
-    if band is None and not _take_turns(samples):
+    if not (len(np.unique(samples.y)) < SWEEP if band else _take_turns(samples)):
         return samples
     keys = samples.x.T[1:] if band else ()
     runs = _run_lengths(samples, band)
