@@ -17,7 +17,7 @@ from calfit_host.analysis.feeding import Fed, empty_fit, feed, prepared
 from calfit_host.analysis.folds import levels_of, triangle_of
 from calfit_host.analysis.judging import Verdict, judge
 from calfit_host.analysis.outliers import SPARE_ROWS, find_outliers
-from calfit_host.analysis.settings import Settings
+from calfit_host.analysis.settings import POLYNOMIALS, Settings
 from calfit_host.arrays import Mask
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
@@ -43,15 +43,8 @@ class Calibration:
         return self.fed.points
 
 
-def calibrate(
-    samples: Samples,
-    settings: Settings,
-    tolerance: float | None = None,
-    first_release: bool = False,
-) -> Calibration:
-    """The calibration comes back whatever its verdict. With `first_release`, --auto chooses as it
-    did in 0.1.0, so that a calibration of that time can be verified.
-    """
+def calibrate(samples: Samples, settings: Settings, tolerance: float | None = None) -> Calibration:
+    """The calibration comes back whatever its verdict."""
     simplest = replace(settings, degree=None) if settings.auto else settings
     rows, jitter = prepared(simplest, samples)
     choosing = settings.auto or settings.lasso or settings.pcr is True
@@ -64,17 +57,17 @@ def calibrate(
             # Pooling has dealt with the spikes, however few the points are.
             size = len(curve_for(simplest, points).basis.labels())
             if jitter is None or len(points) >= size + SPARE_ROWS:
-                wild = _screen(points, settings, first_release)
+                wild = _screen(points, settings)
             outliers = points.take(wild)
             rows = fed.rows.without(fed.rows_of(wild), "as outliers")
         if choosing:
-            choice = _choice(settings, points.take(~wild), rows, jitter is not None, first_release)
+            choice = _choice(settings, points.take(~wild), rows, jitter is not None)
 
     def solved(chosen: Settings) -> Calibration:
         return _solve(empty_fit(chosen, rows, jitter), rows, chosen, tolerance)
 
     calibration = solved(choice.chosen.settings if choice else replace(simplest, auto=False))
-    if choice and settings.auto and not first_release:
+    if choice and settings.auto and settings.auto != POLYNOMIALS:
         calibration, choice = _reconsidered(calibration, choice, solved)
     if not settings.prior:  # so that `calfit verify` can do the same again
         noted = settings.given() | ({"tolerance": tolerance} if choice and tolerance else {})
@@ -95,16 +88,11 @@ def _reconsidered(
     if verdict.remedy == "degree":
         for candidate in sorted(others, key=lambda candidate: candidate.turns):
             with suppress(CalibrationError):
-                if (
-                    candidate is not chosen
-                    and not (other := solved(candidate.settings)).verdict.check
-                ):
-                    calibration, choice, chosen = (
-                        other,
-                        replace(choice, passed=candidate),
-                        candidate,
-                    )
-                    break
+                if candidate is chosen or (other := solved(candidate.settings)).verdict.check:
+                    continue
+                calibration, choice = other, replace(choice, passed=candidate)
+                break
+    chosen = choice.chosen
     few = len(calibration.points) <= library.TYPED or calibration.fed.cells is not None
     if few and not calibration.verdict.check:
         for candidate in (c for c in plain if c.terms < chosen.terms + chosen.transformed):
@@ -128,12 +116,10 @@ def replay(fit: PointFit, rows: Samples, tolerance: float | None = None) -> Cali
     return _solve(fit, rows, Settings(), tolerance)
 
 
-def _choice(
-    settings: Settings, points: Samples, rows: Samples, pooled: bool, first_release: bool
-) -> Choice | None:
+def _choice(settings: Settings, points: Samples, rows: Samples, pooled: bool) -> Choice | None:
     """Points have no noise left for ridge to smooth, and two of them can only give a line."""
     if not (pooled and settings.auto):
-        return choose(settings, points, rows, first_release)
+        return choose(settings, points, rows)
     with suppress(UserError):
         choice = choose(settings, points, rows)
         plain = [c for c in choice.candidates if not c.settings.ridge]
@@ -196,7 +182,7 @@ def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
     return model, Verdict()
 
 
-def _screen(points: Samples, settings: Settings, first_release: bool) -> Mask:
+def _screen(points: Samples, settings: Settings) -> Mask:
     """Outliers hide the degree, and too low a degree makes outliers. So under --auto a supple
     curve screens first, and then each choice screens for the next until the two agree.
     Transforms join in only then, since a logarithm can bend to a wild reading.
@@ -207,14 +193,14 @@ def _screen(points: Samples, settings: Settings, first_release: bool) -> Mask:
     supple = settings.terms is None and len(points.inputs) < 4 and len(points) >= 4 * terms
     screening = replace(settings, auto=False, degree=_SCREENING_DEGREE if supple else None)
     screened: dict[Settings, Mask] = {}
-    for polynomials in (True, first_release):
+    for choosing in (replace(settings, auto=POLYNOMIALS), settings):
         tried = []
         while screening not in tried:
             tried.append(screening)
             if screening not in screened:
                 screened[screening] = find_outliers(curve_for(screening, points), points)
             wild = screened[screening]
-            chosen = choose(settings, points.take(~wild), points, polynomials).chosen
+            chosen = choose(choosing, points.take(~wild), points).chosen
             screening = replace(chosen.settings, ridge=None)
         screening = tried[-1]
     return wild

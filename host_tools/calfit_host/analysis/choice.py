@@ -13,7 +13,7 @@ from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.folds import Folds, FoldTriangles
 from calfit_host.analysis.lasso import lasso_path
 from calfit_host.analysis.linear import Triangle
-from calfit_host.analysis.settings import Settings
+from calfit_host.analysis.settings import POLYNOMIALS, Settings
 from calfit_host.analysis.shapes import formula, is_monotonic, transforms, turns_back
 from calfit_host.analysis.student import critical_value
 from calfit_host.arrays import Floats
@@ -104,12 +104,8 @@ class Choice:
         return (simpler.own_error - best.own_error) * freedom <= luck * best.own_error
 
 
-def choose(
-    settings: Settings, points: Samples, rows: Samples | None = None, first_release: bool = False
-) -> Choice:
-    """A transform must have a value at all the `rows` too. The `first_release` tried none, and did
-    not mind a curve that turns back.
-    """
+def choose(settings: Settings, points: Samples, rows: Samples | None = None) -> Choice:
+    """A transform must have a value at all the `rows` too."""
     folds = Folds.of(points)
     search = _degrees if settings.auto else _lasso_sets if settings.lasso else _components
     candidates = list(search(settings, points, folds))
@@ -121,7 +117,7 @@ def choose(
     basis = curve_for(candidates[0].settings, points).basis
     measured = [basis.fitted(name) for name in basis.outputs]
     choice = Choice(folds.description, len(points), measured, candidates, is_monotonic(points))
-    if first_release:
+    if settings.auto == POLYNOMIALS:
         return replace(choice, candidates=[replace(c, turns=False) for c in candidates])
     if settings.auto and not (settings.recipe or settings.terms or settings.no_intercept):
         tried = (

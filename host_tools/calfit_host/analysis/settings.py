@@ -7,6 +7,8 @@ from typing import Any
 from calfit import Model, PointFit, recipes
 from calfit_host.errors import UserError
 
+# For `auto`: no transforms, and no objection to a curve that turns back. calfit 0.1.0 chose so.
+POLYNOMIALS = "polynomials"
 _METHODS = ("auto", "lasso", "pcr", "min_norm")
 _FIELD_USE = ("no_pool", "no_intercept", "forget", "ridge", "prior")
 _ALLOWED: dict[str | None, tuple[str, ...]] = {
@@ -44,7 +46,7 @@ class Settings:
     bits: int | None = None
     band: float | None = None
     radius: float | None = None
-    auto: bool = False
+    auto: bool | str = False  # or POLYNOMIALS
     lasso: bool = False
     pcr: int | bool = False  # how many components to keep, or True to have that chosen
     min_norm: bool = False

@@ -15,7 +15,7 @@ from calfit_host.analysis.comparison import difference, difference_in_numbers
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import Fed, empty_fit, feed, prepared
 from calfit_host.analysis.judging import errors_of, points_at
-from calfit_host.analysis.settings import Settings
+from calfit_host.analysis.settings import POLYNOMIALS, Settings
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 from calfit_host.logs.session_log import Session
@@ -91,17 +91,9 @@ def _refit(model: Model, samples: Samples) -> Model:
     """A plain log records no settings, so take them from the calibration."""
     basis = model.basis
     if "settings" in model.notes:  # `calfit fit` made it
-        renamed = replace(samples, inputs=tuple(basis.inputs), outputs=_outputs(model))
-        noted = json.loads(model.notes["settings"])
-        tolerance = noted.pop("tolerance", None)
-        first_release = "verdict" not in model.notes
-        if is_sphere(model) and first_release:
-            raise UserError("calfit 0.1.0 screened an ellipsoid in another way: use --tolerance T")
-        if "points" not in basis.options and not is_sphere(model):
-            if basis.recipe == "load-cell" and first_release:
-                raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")
-            noted["no_pool"] = True
-        return calibrate(renamed, Settings(**noted), tolerance, first_release).model
+        outputs = () if is_sphere(model) else tuple(basis.outputs)
+        renamed = replace(samples, inputs=tuple(basis.inputs), outputs=outputs)
+        return calibrate(renamed, *_noted_settings(model)).model
     if basis.recipe == "formula":
         raise UserError("a known curve was fitted to no log: use --tolerance T")
     if basis.recipe or {"ridge", "forgetting"} & set(basis.options):
@@ -116,5 +108,17 @@ def _refit(model: Model, samples: Samples) -> Model:
     return fit.solve(force=True) if fit.table else Fit.solve(fit)
 
 
-def _outputs(model: Model) -> tuple[str, ...]:
-    return () if is_sphere(model) else tuple(model.basis.outputs)
+def _noted_settings(model: Model) -> tuple[Settings, float | None]:
+    """And the tolerance, if that had a say in the choice of the curve."""
+    noted, basis = json.loads(model.notes["settings"]), model.basis
+    tolerance, pooled = noted.pop("tolerance", None), "points" in basis.options
+    if "verdict" not in model.notes:  # calfit 0.1.0 made it
+        if is_sphere(model):
+            raise UserError("calfit 0.1.0 screened an ellipsoid in another way: use --tolerance T")
+        if basis.recipe == "load-cell" and not pooled:
+            raise UserError("calfit 0.1.0 pooled a load cell in another way: use --tolerance T")
+        if noted.get("auto"):
+            noted["auto"] = POLYNOMIALS
+    if not (pooled or is_sphere(model)):
+        noted["no_pool"] = True
+    return Settings(**noted), tolerance
