@@ -1,5 +1,6 @@
 """A compass that only turns flat, through the commands."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -76,3 +77,23 @@ def test_a_log_that_is_mostly_of_a_parked_rover_keeps_its_circles(log_of):
 def test_an_arc_or_a_rest_is_not_saved(log_of, headings, message):
     assert message in calfit("fit", log_of(readings(headings)), *RECIPE, "-o", "c.cal").refusal
     assert not Path("c.cal").exists()
+
+
+def test_verify_reads_the_lines_that_the_ellipsoid_was_fitted_to(write_log, noise):
+    turn = np.linspace(0, 4 * np.pi, 400)
+    log = write_log(x=40 * np.cos(turn) + noise(0, 0.1, 400), y=30 * np.sin(turn))
+    assert calfit("fit", log, *RECIPE, "--lines", "2-300", "-o", "a.cal").code == 0
+    assert "PASS, bit for bit: replaying 299 samples" in calfit("verify", "a.cal", log).output
+    assert len(calfit("predict", "a.cal", log).output.splitlines()) == 1 + 400
+
+
+def test_a_forced_ellipsoid_remembers_its_log_and_how_to_read_it(write_log, noise):
+    arc = np.linspace(0, 1.5, 200)
+    x, y = 40 * np.cos(arc) + noise(0, 0.01, 200), 40 * np.sin(arc) + noise(0, 0.01, 200)
+    log = write_log(x=x, y=y)
+    words = ("fit", log, "--recipe", "ellipsoid", "--lines", "2-180", "-o", "a.cal")
+    assert "not saved" in calfit(*words).refusal
+    assert "kept by force" in calfit(*words, "--force").output
+    digest = hashlib.sha256(Path(log).read_bytes()).hexdigest()
+    assert Model.load("a.cal").notes["log_sha256"] == digest
+    assert "PASS, bit for bit" in calfit("verify", "a.cal", log).output

@@ -131,21 +131,21 @@ def _choice(settings: Settings, points: Samples, rows: Samples, pooled: bool) ->
 def _solve(
     fit: PointFit, rows: Samples, settings: Settings, tolerance: float | None
 ) -> Calibration:
-    empty, components = fit.to_bytes(), None
+    empty, components, verdict = fit.to_bytes(), None, Verdict()
     fed = feed(fit, rows)
-    if fit.recipe == "table":
-        model, verdict = _solve_table(fit, fed.points, tolerance)
-        if rows.sha256:
-            model.notes["log_sha256"] = rows.sha256
-        return Calibration(model, empty, rows, fed, verdict)
-    if settings.solved_on_host:
-        model, components = _solve_on_host(fit, fed.points, settings)
+    if fit.recipe == "table":  # which keeps every point, so that its own verdict is the whole
+        model, verdict = _solve_recipe(fit, fed.points, tolerance)
     elif fit.recipe == "ellipsoid":
         model, verdict = _solve_sphere(fit, fed.rows)
-        if verdict.check:
-            return Calibration(model, empty, rows, fed, verdict)
+    elif settings.solved_on_host:
+        model, components = _solve_on_host(fit, fed.points, settings)
     else:
         model = Fit.solve(fit)
+    if rows.sha256:
+        model.notes["log_sha256"] = rows.sha256
+    if fit.recipe == "table" or verdict.check:
+        return Calibration(model, empty, rows, fed, verdict)
+
     verdict, clipped = judge(empty, model, fed, tolerance)
     if clipped.any():  # feed the rest again, so that a board can do just the same
         rest = fed.rows.without(fed.rows_of(clipped), f"since {model.notes['dropped']}")
@@ -154,13 +154,15 @@ def _solve(
         notes.setdefault("dropped", model.notes["dropped"])
         notes["rails"] = f"{notes.get('rails', '')} {model.notes['rails']}".strip()
         return calibration
-    if rows.sha256:
-        model.notes["log_sha256"] = rows.sha256
     return Calibration(model, empty, rows, fed, verdict, components)
 
 
-def _solve_table(fit: PointFit, points: Samples, tolerance: float | None) -> tuple[Model, Verdict]:
-    """The fit itself keeps every point."""
+def _solve_recipe(
+    fit: PointFit, points: Samples, tolerance: float | None = None
+) -> tuple[Model, Verdict]:
+    """For one that makes a model of its own kind. It gives a failed verdict or the model, never
+    both, so a failure takes a second solve.
+    """
     try:
         return fit.solve(tolerance=tolerance), Verdict()
     except library.Verdict as failure:
@@ -170,10 +172,9 @@ def _solve_table(fit: PointFit, points: Samples, tolerance: float | None) -> tup
 
 def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
     """The fit knows the spread only of the readings that it kept. The host has them all."""
-    try:
-        model = fit.solve()
-    except library.Verdict as failure:
-        return fit.solve(force=True), Verdict(failure.check, failure.text)
+    model, verdict = _solve_recipe(fit, rows)
+    if verdict.check:
+        return model, verdict
     lengths = np.linalg.norm(Curve.of(model).predict(rows.x), axis=1)
     model.notes["spread"] = f"{lengths.std() / lengths.mean():.5f}"
     if text := too_spread(float(model.notes["spread"]), len(rows.inputs)):

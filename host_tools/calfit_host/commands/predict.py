@@ -56,7 +56,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
     from calfit_host.analysis.curve import predictions
     from calfit_host.logs.matching import samples_for
 
-    samples = samples_for(model, args, read_source(args.log), has_output=False)
+    samples = samples_for(model, args, read_source(args.log), predicting=True)
     rows = list(zip(samples.lines.tolist(), samples.x.tolist(), strict=True))
     predicted = predictions(model, samples.x).tolist()
     _write([["line", *_header(samples.inputs, model)]])

@@ -67,7 +67,7 @@ def _against_a_log(args: argparse.Namespace) -> int:
             raise UserError(f"{source.name} ends before its result: `calfit fit` can still use it")
         if args.tolerance is None and session_log.is_session_log(source):
             return verifying.bit_for_bit(model, session_log.read(source), source.name)
-        samples = samples_for(model, args, source, has_output=not verifying.is_sphere(model))
+        samples = samples_for(model, args, source)
         if args.tolerance is None:
             return verifying.bit_for_bit(model, samples, source.name)
         return verifying.within_tolerance(model, samples, args.tolerance)

@@ -13,15 +13,16 @@ from calfit_host.logs.source import Source
 
 
 def samples_for(
-    model: Model, args: argparse.Namespace, source: Source, has_output: bool
+    model: Model, args: argparse.Namespace, source: Source, predicting: bool = False
 ) -> Samples:
     """Columns are those the user names, else those named as in the calibration, else by order."""
     inputs, outputs = model.basis.inputs, model.basis.outputs
+    has_output = not predicting and model.basis.recipe != "ellipsoid"
     if session_log.is_session_log(source):
         samples = session_log.read(source).samples(source)
     else:
         same_log = model.notes.get("log_sha256") == source.sha256
-        args = with_noted_options(args, model.notes.get("log_options", ""), same_log, has_output)
+        args = with_noted_options(args, model.notes.get("log_options", ""), same_log, predicting)
         log = log_from(args, source)
         if args.x is None and not args.wide:
             args.x = _positions(log, inputs, "-x")

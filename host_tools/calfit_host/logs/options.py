@@ -126,7 +126,7 @@ def keywords_note(keywords: dict[str, Any]) -> str:
 
 
 def with_noted_options(
-    args: argparse.Namespace, note: str, same_log: bool, has_output: bool
+    args: argparse.Namespace, note: str, same_log: bool, predicting: bool
 ) -> argparse.Namespace:
     """Fills in what the user left out. Only the missing-value codes hold for another log, and
     for a prediction from the same one, only those and the table.
@@ -136,7 +136,7 @@ def with_noted_options(
     except (ValueError, TypeError, argparse.ArgumentError):
         noted = {}
     kept = ("missing", "sheet", "table") if same_log else ("missing",)
-    usable = {name: noted[name] for name in noted if name in kept or (same_log and has_output)}
+    usable = {name: noted[name] for name in noted if name in kept or (same_log and not predicting)}
     usable.pop("y_log", None)
     return argparse.Namespace(**vars(args) | usable | _given(args))
 
