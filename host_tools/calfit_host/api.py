@@ -61,6 +61,8 @@ def fit(
     """What `calfit fit` does. `options` are the fields of `Settings`, and with a path those of
     `read_samples` too.
     """
+    if tolerance is not None and not 0 < tolerance < np.inf:
+        raise UserError(f"the tolerance must be a number above 0, not {tolerance}")
     noted = provenance.checked((notes or {}).items())
     names = {field.name for field in fields(Settings)}
     settings = Settings(**{name: options.pop(name) for name in names & set(options)})

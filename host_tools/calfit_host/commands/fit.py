@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from calfit import CalibrationError, Model, PointFit
 from calfit_host import logs
 from calfit_host.analysis.settings import Settings
+from calfit_host.arguments import above_zero, count, finite
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board, add_port
 from calfit_host.board.installation import connect_to_library
@@ -16,7 +17,6 @@ from calfit_host.commands import model_options, record_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
 from calfit_host.logs.notes import about
-from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.files import MODEL, REPORT, require_replaceable
 
@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--forget", metavar="F", type=finite, help="fade older rows by F a row, such as 0.999")
     add("--ridge", metavar="A", type=finite, help="penalise the slopes of standardised terms")
     add("--prior", metavar="FILE", help="with --ridge, pull towards this calibration")
-    add("--radius", metavar="R", type=finite, help="ellipsoid: the true size of the field")
-    add("--tolerance", metavar="T", type=finite, help="refuse the fit if any error is larger")
+    add("--radius", metavar="R", type=above_zero, help="ellipsoid: the true size of the field")
+    add("--tolerance", metavar="T", type=above_zero, help="refuse the fit if any error is larger")
     add("--force", action="store_true", help="save it even if it fails the verdict")
     add("--no-pool", action="store_true", help="fit the rows, not a point for each reference")
 
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--pcr",
         metavar="N",
-        type=model_options.count,
+        type=count,
         nargs="?",
         const=True,
         default=False,

@@ -6,7 +6,7 @@ from typing import Any
 
 from calfit import recipes
 from calfit_host.analysis.settings import Settings
-from calfit_host.logs.options import finite
+from calfit_host.arguments import above_zero, count, finite, limits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unit", choices=("ohm", "kohm", "megohm"), help="thermistor: the resistance's unit")
     add("--beta", action="store_true", help="thermistor: the beta model, not Steinhart-Hart")
     for name, end in (("--pullup", "ground"), ("--pulldown", "the supply")):
-        add(name, metavar="OHMS", type=finite, help=f"thermistor to {end}: the divider's resistor")
+        add(
+            name,
+            metavar="OHMS",
+            type=above_zero,
+            help=f"thermistor to {end}: the divider's resistor",
+        )
     add("--bits", metavar="N", type=count, help="of an ADC's reading (default: 12)")
     add(
         "--clamp",
@@ -41,16 +46,3 @@ def settings_from(args: argparse.Namespace, **overruled: Any) -> Settings:
         field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args
     }
     return Settings(**given | overruled)
-
-
-def limits(text: str) -> tuple[float | None, ...]:
-    ends = tuple(finite(word) if word.strip() else None for word in text.split(","))
-    if len(ends) != 2 or ends[0] == ends[1] or (None not in ends and ends[0] > ends[1]):  # type: ignore[operator]
-        raise argparse.ArgumentTypeError(f"{text!r} is not a low and a high limit, such as 0,100")
-    return ends
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or len(text) > 3 or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 999")
-    return int(text)

@@ -10,11 +10,11 @@ from itertools import count
 
 from calfit import Model
 from calfit_host import logs
+from calfit_host.arguments import finite, whole
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
-from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.results import as_cell
 from calfit_host.wording import on_lines
@@ -28,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_port(parser)
     sensor.add_arguments(parser)
     parser.add_argument(
-        "--count", metavar="N", type=int, help="live readings to take (default: until Ctrl-C)"
+        "--count",
+        metavar="N",
+        type=whole(1, digits=9),
+        help="live readings to take (default: until Ctrl-C)",
     )
     parser.add_argument(
         "--invert", metavar="Y", type=finite, nargs="+", help="print the reading that gives each"

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 
 from calfit import CalibrationError
 from calfit.bench.log import listed
+from calfit_host.arguments import finite, from_zero
 from calfit_host.board.bench import PointError
 from calfit_host.board.sensor import Waiting
-from calfit_host.logs.options import finite
 
 Take = Callable[[list[float], Waiting], None]
 
@@ -19,13 +19,22 @@ _WORDS = {"d": "done", "done": "done", "u": "undo", "undo": "undo"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--noise", metavar="N", type=finite, default=0, help="how far a steady reading may wander")
-    add(
+    add_noise(parser)
+    parser.add_argument(
         "--references",
         metavar="A,B,C",
         type=_numbers,
         help="ask for these in turn; --references=-5,0 if negative",
+    )
+
+
+def add_noise(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--noise",
+        metavar="N",
+        type=from_zero,
+        default=0,
+        help="how far a steady reading may wander",
     )
 
 

@@ -4,9 +4,8 @@ import argparse
 from typing import TYPE_CHECKING
 
 from calfit_host.analysis import provenance
-from calfit_host.commands.model_options import limits
+from calfit_host.arguments import above_zero, limits
 from calfit_host.errors import UserError
-from calfit_host.logs.options import finite
 
 if TYPE_CHECKING:
     from calfit_host.analysis.recording import Procedure
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--gain-limits", metavar="LOW,HIGH", type=limits, help="for each unit of the reference")
     add("--zero-limits", metavar="LOW,HIGH", type=limits, help="its reading at a reference of 0")
-    add("--noise-limit", metavar="N", type=_above_zero, help="one reading's standard deviation")
+    add("--noise-limit", metavar="N", type=above_zero, help="one reading's standard deviation")
 
 
 def procedure_from(args: argparse.Namespace) -> "Procedure":
@@ -62,9 +61,3 @@ def _note(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not of the form operator=AB")
     return key, value
-
-
-def _above_zero(text: str) -> float:
-    if (value := finite(text)) <= 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not above 0")
-    return value

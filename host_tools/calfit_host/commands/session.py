@@ -11,6 +11,7 @@ from calfit.bench.log import equations, listed
 from calfit.derived.migrating import pooling
 from calfit_host.analysis import provenance
 from calfit_host.analysis.settings import Settings
+from calfit_host.arguments import above_zero
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.bench import Bench, PointError, errors_at, require_spare_reference
 from calfit_host.board.connection import Board, add_port
@@ -18,7 +19,6 @@ from calfit_host.board.installation import connect_to_library
 from calfit_host.commands import model_options, prompts, record_options
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
-from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output import results
 from calfit_host.output.files import REPORT, require_replaceable
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     log = parser.add_mutually_exclusive_group().add_argument
     log("--log", metavar="FILE", type=Path, help="a new file (default: NAME-BOARD-N.log)")
     log("--resume", metavar="LOG", type=Path, help="carry on from the points in this log")
-    add("--tolerance", metavar="T", type=finite, help="save only if no error is larger")
+    add("--tolerance", metavar="T", type=above_zero, help="save only if no error is larger")
     add("--force", action="store_true", help="save it even if it fails the verdict")
     add(
         "--results",

@@ -3,11 +3,12 @@
 import argparse
 
 from calfit.bench.log import listed
+from calfit_host.arguments import finite
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
+from calfit_host.commands import prompts
 from calfit_host.errors import UserError
-from calfit_host.logs.options import finite
 from calfit_host.logs.session_log import mean_of
 
 
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_port(parser)
     sensor.add_arguments(parser)
     add("--to", metavar="Y", type=finite, default=0, help="what it should read now (default: 0)")
-    add("--noise", metavar="N", type=finite, default=0, help="how far a steady reading may wander")
+    prompts.add_noise(parser)
     add("--clear", action="store_true", help="remove the zero, and read no sensor")
 
 

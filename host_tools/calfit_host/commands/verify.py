@@ -5,6 +5,7 @@ from pathlib import Path
 
 from calfit import named
 from calfit_host import logs
+from calfit_host.arguments import above_zero
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.commands import prompts
@@ -12,7 +13,6 @@ from calfit_host.commands.batch import on_each
 from calfit_host.commands.checking import check_live
 from calfit_host.errors import UserError
 from calfit_host.logs import session_log
-from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_port(parser, repeated=True)
     parser.add_argument(
-        "--tolerance", metavar="T", type=finite, help="the largest error, in the output's units"
+        "--tolerance", metavar="T", type=above_zero, help="the largest error, in the output's units"
     )
     sensor.add_arguments(parser)
     prompts.add_arguments(parser)

@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import math
 import re
 from typing import TYPE_CHECKING, Any
 
+from calfit_host.arguments import finite, whole
 from calfit_host.errors import UserError
 from calfit_host.logs.rows import SEPARATORS
 
@@ -41,7 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--wide", action="store_true", help="each column is headed by its reference: 0g, 100g")
     add("--y-scale", metavar="K", type=finite, default=1.0, help="multiply the outputs by K")
     add("--lines", metavar="A-B", type=_line_range, help="use only these lines: 2-337, or 338-")
-    add("--header", metavar="LINE", type=int, help="the line that names the columns; 0 for none")
+    add(
+        "--header",
+        metavar="LINE",
+        type=whole(0, digits=9),
+        help="the line that names the columns; 0 for none",
+    )
     add("--separator", choices=SEPARATORS, help="what lies between cells (default: detected)")
     add("--decimal", choices=_DECIMAL_MARKS, help="the decimal mark (default: detected)")
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first in use)")
@@ -162,15 +167,6 @@ def _as_typed(value: object) -> str:
     return str(value)
 
 
-def finite(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number")
-
-
 def _label(text: str) -> tuple[str, tuple[float, ...]]:
     name, _, values = text.rpartition("=")
     if not name:
@@ -179,6 +175,7 @@ def _label(text: str) -> tuple[str, tuple[float, ...]]:
 
 
 def _line_range(text: str) -> range:
-    if not (match := re.fullmatch(r"(\d*)-(\d*)", text)):
+    match = re.fullmatch(r"(\d{0,10})-(\d{0,10})", text)
+    if not (lines := match and range(int(match[1] or 1), int(match[2] or 2**31) + 1)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a range such as 2-337, or 338-")
-    return range(int(match[1] or 1), int(match[2] or 2**31) + 1)
+    return lines

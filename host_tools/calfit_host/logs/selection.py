@@ -51,6 +51,8 @@ def select_samples(
         raise UserError("no output column is read here; leave out -y")
     if wide and weights is not None:
         raise UserError("a --wide log has no column of weights; leave out --weights")
+    if not 0 < abs(y_scale) < np.inf:
+        raise UserError(f"--y-scale must be a number other than 0, not {y_scale}")
     codes = [str(code).strip() for code in missing]
     read = partial(read_values, missing=codes, ragged=x is not None, progress=progress)
     weight = [] if weights is None else find_columns(log, [weights])
