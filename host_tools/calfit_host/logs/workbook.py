@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -31,8 +32,7 @@ def worksheets(source: Source, wanted: str | None) -> Iterator[Table]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in workbook.sheet_names:
             if wanted is None or wanted.casefold() == name.casefold():
-                cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                rows = [[str(cell) for cell in row] for row in cells]
+                rows = _rows_of(workbook, name)
                 if any(is_reading(cell) for row in rows[:HEAD_LINES] for cell in row):
                     found = True
                     yield Table.of(partial(enumerate, rows, 1), name)
@@ -46,6 +46,14 @@ def worksheets(source: Source, wanted: str | None) -> Iterator[Table]:
             f"{source.name} has no sheet{f' {wanted!r}' if wanted else ''} with numbers in it; "
             f"its sheets are {', '.join(workbook.sheet_names)}"
         )
+
+
+def _rows_of(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
+    with warnings.catch_warnings():
+        # Either default will do, and not every release that calfit accepts takes the keyword.
+        warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+        cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    return [[str(cell) for cell in row] for row in cells]
 
 
 def _require_modest_size(source: Source) -> None:

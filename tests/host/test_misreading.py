@@ -1,0 +1,25 @@
+"""Logs that could be misread in a way that still gives a good-looking fit."""
+
+import json
+
+import pytest
+
+from support.workbooks import ods, xlsx
+
+VOLTS, KILOS = [1.125, 2.125, 3.125, 4.125], [10.0, 20.0, 30.0, 40.0]
+SHEET = {"A1": "volts", "B1": "kilos"} | {
+    f"{letter}{row}": value
+    for letter, values in zip("AB", (VOLTS, KILOS), strict=True)
+    for row, value in enumerate(values, 2)
+}
+TYPED = {  # forms that hold numbers, not their spelling
+    "xlsx": xlsx(SHEET),
+    "ods": ods([["volts", "kilos"], *zip(VOLTS, KILOS, strict=True)]),
+    "json": json.dumps({"volts": VOLTS, "kilos": KILOS}),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["xlsx", "ods"])
+def test_a_workbook_is_read_without_a_warning(form, read):
+    assert read(TYPED[form]).x[:, 0].tolist() == VOLTS
