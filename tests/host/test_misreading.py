@@ -23,3 +23,13 @@ TYPED = {  # forms that hold numbers, not their spelling
 @pytest.mark.parametrize("form", ["xlsx", "ods"])
 def test_a_workbook_is_read_without_a_warning(form, read):
     assert read(TYPED[form]).x[:, 0].tolist() == VOLTS
+
+
+@pytest.mark.parametrize("form", TYPED)
+def test_a_decimal_comma_does_not_make_thousands_of_a_true_number(form, read):
+    assert read(TYPED[form], how={"decimal": ","}).x[:, 0].tolist() == VOLTS
+
+
+def test_a_decimal_comma_applies_to_the_text_beside_true_numbers(read):
+    content = '{"a": [1.125e2, "1,125", "1.125", -2.125], "b": [1, 2, 3, 5]}'
+    assert read(content, how={"decimal": ","}).x[:, 0].tolist() == [112.5, 1.125, 1125, -2.125]

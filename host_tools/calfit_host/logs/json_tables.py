@@ -8,7 +8,7 @@ from typing import Any
 
 from calfit_host.errors import UserError
 from calfit_host.logs.limits import MAX_COLUMNS, MAX_VALUES, require_within
-from calfit_host.logs.numbers import is_reading
+from calfit_host.logs.numbers import is_reading, unmistakable
 from calfit_host.logs.source import Source
 from calfit_host.logs.table import HEAD_LINES, Table
 
@@ -25,7 +25,9 @@ def json_tables(source: Source) -> list[Table]:
     require_within(source.data.count(b","), MAX_VALUES, "values", source.name)
     try:
         # Numbers stay text, to be parsed as those of any other log are.
-        document = json.load(source.text(), parse_int=str, parse_float=str, parse_constant=str)
+        document = json.load(
+            source.text(), parse_int=str, parse_float=unmistakable, parse_constant=str
+        )
         return list(_tables_in(_listed(document), "", {}, source.name))
     except json.JSONDecodeError as error:
         if start[1] and error.msg != "Extra data" and not _OBJECT_A_LINE.match(error.doc):

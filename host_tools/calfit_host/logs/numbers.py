@@ -52,6 +52,12 @@ def split_unit(cell: str) -> tuple[str, str]:
     return (cell[: -len(unit[0])], unit[1]) if unit else (cell, "")
 
 
+def unmistakable(number: str) -> str:
+    """For the number that a workbook or JSON holds, whose point never marks thousands."""
+    found = _AMBIGUOUS.fullmatch(number)
+    return number[: found.end(1) + 3] + "0" + (found[2] or "") if found else number
+
+
 def _telling(cells: Iterable[str]) -> list[re.Match[str]]:
     """The numbers that can be read in only one way."""
     texts = (split_unit(cell)[0] for cell in set(cells))

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from calfit_host.errors import UserError
 from calfit_host.logs.limits import MAX_BYTES, MAX_VALUES, require_within
-from calfit_host.logs.numbers import is_reading
+from calfit_host.logs.numbers import is_reading, unmistakable
 from calfit_host.logs.source import Source
 from calfit_host.logs.table import HEAD_LINES, Table
 
@@ -53,7 +53,9 @@ def _rows_of(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
         # Either default will do, and not every release that calfit accepts takes the keyword.
         warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
         cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-    return [[str(cell) for cell in row] for row in cells]
+    return [
+        [unmistakable(str(c)) if isinstance(c, float) else str(c) for c in row] for row in cells
+    ]
 
 
 def _require_modest_size(source: Source) -> None:
