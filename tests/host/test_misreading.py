@@ -33,3 +33,9 @@ def test_a_decimal_comma_does_not_make_thousands_of_a_true_number(form, read):
 def test_a_decimal_comma_applies_to_the_text_beside_true_numbers(read):
     content = '{"a": [1.125e2, "1,125", "1.125", -2.125], "b": [1, 2, 3, 5]}'
     assert read(content, how={"decimal": ","}).x[:, 0].tolist() == [112.5, 1.125, 1125, -2.125]
+
+
+@pytest.mark.parametrize("code", ["-9,999", "-9.999"])
+def test_a_missing_code_may_have_either_decimal_mark(code, read):
+    samples = read("a;b\n1,5;10\n-9,999;20\n3,5;30\n", missing=[code, "1e999"])
+    assert samples.x[:, 0].tolist() == [1.5, 3.5]

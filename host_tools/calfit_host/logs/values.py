@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,9 +74,8 @@ def read_values(
         if progress:
             progress(block.lines.stop, max(line_count, block.lines.stop))
     table, lines = np.concatenate(tables), np.concatenate(numbers)
-    codes = [Notation().parse(code) for code in missing if is_number(code)]
-    readings = table[:, : len(columns)]
-    readings[np.isin(readings, codes)] = math.nan
+    for readings, column in zip(table.T, columns, strict=False):
+        readings[np.isin(readings, list(_codes(missing, column)))] = math.nan
     if labels is None:
         first = min(column.index for column in columns)
         count, sure = summaries_in(table, lines, {line: row[:first] for line, row in last_rows})
@@ -91,6 +91,15 @@ def read_values(
         for remark, found in remarks.items()
     ]
     return Values(table, lines, tuple(notes))
+
+
+def _codes(missing: Sequence[str], column: Column) -> Iterator[float]:
+    """Each may be written with a decimal point, or as its column would have it."""
+    for code in filter(is_number, missing):
+        for notation in (Notation(), Notation(column.notation.decimal, column.notation.grouped)):
+            with suppress(CellError):
+                yield notation.parse(code)
+                break
 
 
 def _plain_table(log: Log, block: Block, columns: Sequence[Column]) -> Floats | None:
