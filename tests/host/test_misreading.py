@@ -1,9 +1,12 @@
 """Logs that could be misread in a way that still gives a good-looking fit."""
 
 import json
+from pathlib import Path
 
 import pytest
+from pytest import approx
 
+from support.commands import calfit
 from support.workbooks import ods, xlsx
 
 VOLTS, KILOS = [1.125, 2.125, 3.125, 4.125], [10.0, 20.0, 30.0, 40.0]
@@ -39,3 +42,24 @@ def test_a_decimal_comma_applies_to_the_text_beside_true_numbers(read):
 def test_a_missing_code_may_have_either_decimal_mark(code, read):
     samples = read("a;b\n1,5;10\n-9,999;20\n3,5;30\n", missing=[code, "1e999"])
     assert samples.x[:, 0].tolist() == [1.5, 3.5]
+
+
+def two_logs(gap, x_at, y_at):
+    """Of y = 2 x, each with one value replaced."""
+    for name, factor, at in (("x", 1, x_at), ("y", 2, y_at)):
+        lines = [gap if row == at else str(factor * row) for row in range(200)]
+        Path(f"{name}.txt").write_text("\n".join([name, *lines, ""]))
+    return "x.txt", "--y-log", "y.txt"
+
+
+@pytest.mark.parametrize("places", [(5, 195), (0, 199), (5, None)])
+@pytest.mark.parametrize("gap", ["nan", "#N/A"])
+def test_a_missing_value_keeps_two_logs_in_step(gap, places, fitted):
+    assert fitted(*two_logs(gap, *places))["coefficients"][0] == approx([0, 2], abs=1e-9)
+
+
+@pytest.mark.parametrize("gap", ["", "# timeout"])
+def test_two_logs_that_lack_different_rows_are_refused(gap, fitted):
+    refusal = calfit("fit", *two_logs(gap, 5, 195)).refusal
+    assert "x.txt, line 8, would be paired with y.txt, line 7" in refusal
+    assert fitted(*two_logs(gap, 5, 5))["coefficients"][0] == approx([0, 2], abs=1e-9)

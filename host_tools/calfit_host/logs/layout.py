@@ -76,6 +76,11 @@ def is_data(cells: Sequence[str], numeric: Sequence[int]) -> bool:
     return False
 
 
+def is_unmeasured(cells: Sequence[str]) -> bool:
+    """A row with nothing but `NaN` or the like, which still takes its place among the rows."""
+    return all(map(is_missing, cells)) and any(map(str.isalpha, "".join(cells)))
+
+
 def units_below(header: Row, above: Sequence[Row]) -> tuple[str, ...]:
     below = (uncommented(cells) for line, cells in above if line > header[0] and width_of(cells))
     return next((tuple(map(str.strip, cells)) for cells in below if _has_units(cells)), ())

@@ -107,6 +107,7 @@ def _from_two_logs(
             f"{log.name} has {len(samples)} rows and {y_log.name} has {len(references)}; "
             "rows are paired in order, so make the two logs match"
         )
+    _require_in_step(samples, references)
     outputs = tuple(f"{name}_ref" if name in samples.inputs else name for name in references.inputs)
     notes = [Note(f"Took {', '.join(outputs)} from {y_log.name} (SHA-256 {references.sha256}).")]
     notes += [
@@ -116,6 +117,17 @@ def _from_two_logs(
     return replace(
         samples, y=references.x, outputs=outputs, notes=(*samples.notes, *notes), units=stated
     )
+
+
+def _require_in_step(samples: Samples, references: Samples) -> None:
+    """Logs as long as each other that lack different rows would be paired out of step."""
+    ours, theirs = (each.lines - each.lines[:1] for each in (samples, references))
+    if len(apart := np.flatnonzero(ours != theirs)) and ours[-1] == theirs[-1]:
+        raise UserError(
+            f"{samples.source}, line {samples.lines[apart[0]]}, would be paired with "
+            f"{references.source}, line {references.lines[apart[0]]}, since they lack samples on "
+            "different lines; write NaN for a missing value, and delete lines that are no rows"
+        )
 
 
 def _from_labels(

@@ -10,7 +10,7 @@ import numpy as np
 
 from calfit_host.arrays import Floats, Ints
 from calfit_host.errors import UserError
-from calfit_host.logs.layout import is_data, width_of
+from calfit_host.logs.layout import is_data, is_unmeasured, width_of
 from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.notes import Note
@@ -142,7 +142,7 @@ def _data_rows(
             continue
         if not (numbers_only and len(cells) == width and is_number(cells[0])):
             header = numeric_names and tuple(map(str.strip, cells)) == layout.names
-            if header or not is_data(cells, layout.numeric):
+            if header or not (is_data(cells, layout.numeric) or is_unmeasured(cells)):
                 _require_same_order(log, line, cells)
                 if width_of(cells):
                     remarks["Skipped {} with no sample"].append(line)
