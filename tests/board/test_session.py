@@ -3,13 +3,16 @@
 import csv
 import io
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from calfit import Model
+from calfit import Model, PointFit
+from calfit.bench.log import Log
 from calfit_host.board import sensor
+from calfit_host.board.connection import connect
 from calfit_host.logs import session_log
 from calfit_host.logs.source import read_source
 from support.commands import calfit
@@ -211,3 +214,16 @@ def test_a_results_file_of_the_user_s_own_is_left_alone():
     Path("results.csv").write_text("my,columns\n")
     assert "other columns" in session("--references", "0,100,500").refusal
     assert Path("results.csv").read_text() == "my,columns\n"
+
+
+def test_a_session_of_more_points_than_a_board_lists_is_still_judged_by_each():
+    with connect("sim") as board, Path("a.log").open("w") as file:
+        log = Log(partial(print, file=file))
+        log.start("sensor", board.id, PointFit("raw", "value"))
+        for number in range(80):
+            readings = [[81500 + 4200 * number + wobble] for wobble in (-2, 1, 0, 2, -1)]
+            log.point(readings, readings[2], [10 * number + 100 * (number == 70)])
+    refusal = session("--resume", "a.log", typed="done\n").refusal
+    assert "not saved" in refusal
+    assert "point 71" in refusal
+    assert "no calibration" in calfit("show", "--port", "sim").output

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from calfit import CalibrationError, Fit, Model, PointFit
 from calfit.bench.log import Log
+from calfit.refusals import Verdict
 from calfit_host.board import calibrations, remote
 from calfit_host.board.connection import Board
 from calfit_host.board.sensor import Sensor, Waiting
@@ -97,6 +98,8 @@ class Bench:
             replayed = replay(
                 PointFit.from_bytes(self.session.empty_fit), rows, procedure.tolerance
             )
+            if "reason" not in model.notes:  # the fit lists 65 points at most, and the host all
+                Verdict(replayed.verdict.check, replayed.verdict.text).record(model.notes)
             # Only the library's own solution drops clipped points just as the board will.
             calibration = held_to(procedure.limits, replace(replayed, model=model))
             assessment = recorded(calibration, procedure, self._replaced)
