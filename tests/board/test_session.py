@@ -227,3 +227,10 @@ def test_a_session_of_more_points_than_a_board_lists_is_still_judged_by_each():
     assert "not saved" in refusal
     assert "point 71" in refusal
     assert "no calibration" in calfit("show", "--port", "sim").output
+
+
+def test_a_sensor_that_takes_all_the_memory_is_not_blamed_on_the_model():
+    Path("simulators/sim").mkdir(parents=True)
+    Path("simulators/sim/greedy.py").write_text("def read():\n    return len(bytes(1 << 25))\n")
+    refusal = session("--sensor", "greedy:read").refusal
+    assert "ran out of memory: reset it, and free what its boot.py or the sensor's" in refusal

@@ -43,7 +43,11 @@ def _explain(kind: str, text: str) -> str:
     if kind == "OSError" and re.match(r"(\[Errno )?28\b", text):
         return "the board's flash is full: delete files with `mpremote rm`, then try again"
     if kind == "MemoryError":
-        return "the board ran out of memory: use fewer terms or outputs, or a lighter boot.py"
+        return (
+            "the board ran out of memory: reset it, and free what its boot.py or the sensor's "
+            "module takes. If a fit still has no room, make it on the host with "
+            "`calfit fit LOG -o FILE`, and copy it with `calfit push`"
+        )
     if kind == "CalibrationError":
         return f"on the board: {text}"
     return f"on the board: {kind}: {text}"

@@ -59,6 +59,8 @@ class Sensor:
         try:
             self.axes: int = board.call("sensing.attach", args.adc, module, function, settings)
         except BoardError as error:
+            if error.kind == "MemoryError":
+                raise
             raise UserError(
                 f"cannot read the sensor ({error.kind}: {error.text}): {self._remedy(args, error)}"
             ) from None
