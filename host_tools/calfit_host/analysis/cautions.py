@@ -8,7 +8,7 @@ import numpy as np
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.folds import REFERENCE_LEVELS
 from calfit_host.analysis.problem import Problem
-from calfit_host.arrays import Floats, Ints
+from calfit_host.arrays import Floats
 from calfit_host.logs.samples import Samples
 from calfit_host.wording import on_lines
 
@@ -133,14 +133,12 @@ def _wild(points: Samples, name: str, misses: Floats) -> list[str]:
     distances = np.abs(misses - np.median(misses))
     deviation = np.quantile(distances, 0.8) / 1.28  # as for a normal distribution
     lines = points.lines[distances > _WILD * deviation]
-    return [_far_from_the_fit(name, lines)] if len(lines) and len(points) >= 8 else []
-
-
-def _far_from_the_fit(name: str, lines: Ints) -> str:
-    return (
+    if not len(lines) or len(points) < 8:
+        return []
+    return [
         f"Some samples of {name} lie far from the fit ({on_lines(lines)}) and pull it; "
         "check them, or refit with --robust."
-    )
+    ]
 
 
 def _unrelated(points: Samples, output: int, residuals: Floats) -> list[str]:

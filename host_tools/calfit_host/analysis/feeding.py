@@ -46,16 +46,13 @@ def empty_fit(settings: Settings, samples: Samples, jitter: float | None) -> Poi
     """It pools unless `jitter` is None. The host knows the inputs' ranges beforehand, which gives
     the best origin, unless they are those of spikes.
     """
-    if jitter is not None:
-        return settings.new_fit(samples.inputs, samples.outputs, jitter=jitter, **_pooled(samples))
-    ranges = [(float(column.min()), float(column.max())) for column in samples.x.T]
-    weighted = {} if samples.weights is None else {"weighted": True}
-    return settings.new_fit(samples.inputs, samples.outputs, ranges=ranges, **weighted)
-
-
-def _pooled(samples: Samples) -> dict[str, object]:
-    ranges = np.quantile(samples.x, [0.1, 0.9], axis=0, method="nearest").T.tolist()
-    return {"pool": True, "ranges": ranges, "weighted": samples.weights is not None}
+    options: dict[str, object] = {} if samples.weights is None else {"weighted": True}
+    if jitter is None:
+        ranges = [(float(column.min()), float(column.max())) for column in samples.x.T]
+    else:
+        ranges = np.quantile(samples.x, [0.1, 0.9], axis=0, method="nearest").T.tolist()
+        options |= {"pool": True, "jitter": jitter}
+    return settings.new_fit(samples.inputs, samples.outputs, ranges=ranges, **options)
 
 
 def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | None]:
@@ -85,7 +82,11 @@ def prepared(settings: Settings, samples: Samples) -> tuple[Samples, float | Non
         if jitter is None and len(samples) > MOST_KNOTS:
             raise UserError(f"{samples.source} has {len(samples)} rows, and {TOO_MANY}")
         return samples, jitter
-    if settings.no_pool or (by_rows and not load_cell) or np.abs(samples.x).max() > 1e18:
+    if (
+        settings.no_pool
+        or (by_rows and not load_cell)
+        or np.abs(samples.x).max() > stepping.LARGEST
+    ):
         return samples, None
     jitter = stepping.jitter_of_steps(samples.y)
     if not (settings.forget or jitter) and (load_cell or jitter is None):

@@ -6,6 +6,7 @@ import numpy as np
 
 from calfit import Model, PointFit
 from calfit.derived.gauge import Point
+from calfit.recipes.ellipsoid import Ellipsoid
 from calfit_host.analysis.cells import initial_sums, library_points
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import Fed
@@ -63,8 +64,6 @@ def errors_of(model: Model, points: Samples) -> Floats:
     """For an ellipsoid, from its sphere. Infinite where the model has no value."""
     predicted = Curve.of(model).predict(points.x)
     if not points.outputs:
-        from calfit.recipes.ellipsoid import Ellipsoid
-
         lengths = np.linalg.norm(predicted, axis=1, keepdims=True)
         return np.asarray(np.abs(lengths - Ellipsoid.parameters(model)["radius"]))
     return np.nan_to_num(np.abs(predicted - points.y), nan=np.inf)

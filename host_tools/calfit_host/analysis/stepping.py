@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from calfit.derived.gauge import RUN
 from calfit_host.analysis.folds import levels_of
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError
 from calfit_host.logs.samples import Samples
 
-RUN = 5  # readings at one reference
 _HURRIED = 6  # readings at one place
 _FEW_LEVELS = 20
 _ROBUST_RUN = 20  # readings
-_LARGEST = 1e18  # that the library pools
+LARGEST = 1e18  # that the library pools
 
 
 def jitter_of_steps(y: Floats) -> float | None:
     """How far the references wander while they are held, or None if they are not held: that is,
     unless most rows lie in runs of five or more at one reference.
     """
-    if len(y) < RUN or np.abs(y).max() > _LARGEST:
+    if len(y) < RUN or np.abs(y).max() > LARGEST:
         return None
     gaps = np.linalg.norm(np.diff(y, axis=0), axis=1)
     span = np.linalg.norm(np.subtract(*np.quantile(y, [0.95, 0.05], axis=0)))

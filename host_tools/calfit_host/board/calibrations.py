@@ -88,11 +88,6 @@ def store_as_made(board: Board, name: str, model: Model) -> None:
     store(board, name, model)
 
 
-def is_on_board(calibration: str, port: str | None) -> bool:
-    """A bare name means the board's, unless a file has that name and no port is given."""
-    return named.is_name(calibration) and (port is not None or not Path(calibration).is_file())
-
-
 def load_file(path: str | Path) -> Model:
     try:
         return Model.load(str(path))
@@ -100,8 +95,14 @@ def load_file(path: str | Path) -> Model:
         raise UserError(f"{path}: {error}") from None
 
 
+def local(calibration: str, port: str | None) -> Model | None:
+    """None for the board's, which a bare name means unless a file has it and no port is given."""
+    on_board = named.is_name(calibration) and (port is not None or not Path(calibration).is_file())
+    return None if on_board else load_file(calibration)
+
+
 def load(calibration: str, port: str | None) -> Model:
-    if not is_on_board(calibration, port):
-        return load_file(calibration)
+    if model := local(calibration, port):
+        return model
     with connect(port) as board:
         return fetch(board, calibration)

@@ -19,8 +19,7 @@ from calfit_host.wording import count_of, printable
 def check_live(calibration: str, port: str | None, args: argparse.Namespace) -> int:
     from calfit_host.output.record import adjusted
 
-    on_board = calibrations.is_on_board(calibration, port)
-    from_file = None if on_board else calibrations.load_file(calibration)
+    from_file = calibrations.local(calibration, port)
     with connect_to_library(port) as board:
         model = from_file or calibrations.fetch(board, calibration)
         if model.basis.recipe == "ellipsoid":

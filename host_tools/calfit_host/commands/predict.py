@@ -72,8 +72,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
 
 
 def _live(args: argparse.Namespace) -> None:
-    on_board = calibrations.is_on_board(args.calibration, args.port)
-    from_file = None if on_board else calibrations.load_file(args.calibration)
+    from_file = calibrations.local(args.calibration, args.port)
     with connect_to_library(args.port) as board:
         model = from_file or calibrations.fetch(board, args.calibration)
         source = sensor.Sensor(board, args)
