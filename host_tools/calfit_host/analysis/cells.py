@@ -16,7 +16,7 @@ from calfit.kernel.program import Memory
 from calfit.programs import gauging
 from calfit.programs.ellipsoid import END
 from calfit.programs.layout import LOOKAHEAD, MARGIN
-from calfit_host.analysis import columnwise
+from calfit_host.analysis import columnwise, rowwise
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.logs.samples import Samples
 
@@ -113,11 +113,28 @@ def column_adder(fit: Fit) -> Callable[[Sequence[Floats]], int]:
     """A function of x, y and any weights that adds their first rows at once, and says how many."""
     if type(fit).add is not Fit.add:  # then there is more to it than the program
         return lambda ports: 0
-    code = [
+    return partial(columnwise.run, _adding(fit), fit.cells)
+
+
+def row_adder(fit: Fit) -> Callable[..., bool]:
+    """As `fit.add`, of lists of floats. It takes 50 ms to make, and is then much faster."""
+    if type(fit).add is not Fit.add:
+        return fit.add
+    words = fit.code[0]
+
+    def singly(at: int) -> Any:
+        alone = words[8 * at : 8 * at + 8] + words[-8:]  # and the program's closing halt
+        return kernel.backend.bind(fit.cells, alone, lambda status: False, False, False)
+
+    run = rowwise.compiled(_adding(fit), fit.cells, singly)
+    return lambda *row: run(row) or fit.add(*row)
+
+
+def _adding(fit: Fit) -> list[columnwise.Instruction]:
+    return [
         columnwise.Instruction(kernel.backend.OPERATIONS[name], length, *(w // 8 for w in words))
         for name, length, *words in np.reshape(fit.code[0], (-1, 8)).tolist()
     ]
-    return partial(columnwise.run, code, fit.cells)
 
 
 def initial_sums(empty_fit: Fit) -> "array[float]":

@@ -16,7 +16,7 @@ from calfit_host.arrays import Floats
 
 Column = Any  # an array with a value for each row, or one number for them all
 
-_RESULT_LIMITS = 2.0**-991, 2.0**993  # beyond these the kernel gives zero, or stops
+RESULT_LIMITS = 2.0**-991, 2.0**993  # beyond these the kernel gives zero, or stops
 _FACTOR_LIMITS = 2.0**-400, 2.0**400  # the same, for what "update" multiplies
 _BINARY: dict[str, Callable[[Column, Column], Column]] = {
     "add": np.add,
@@ -142,7 +142,7 @@ class _Rows:
             self._accumulated.add(cell)
         return self._written[cell]
 
-    def _checked(self, column: Column, limits: tuple[float, float] = _RESULT_LIMITS) -> Column:
+    def _checked(self, column: Column, limits: tuple[float, float] = RESULT_LIMITS) -> Column:
         column = column + 0.0  # which makes a truth a number, and a negative zero a plain one
         sizes = np.abs(column)
         if not (sizes.min() >= limits[0] and sizes.max() < limits[1]):

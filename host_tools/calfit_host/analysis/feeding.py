@@ -11,7 +11,7 @@ from calfit.recipes.load_cell import BAND
 from calfit.recipes.table import TOO_MANY
 from calfit.terms import MOST_KNOTS
 from calfit_host.analysis import stepping
-from calfit_host.analysis.cells import PointFollower, SphereFollower, column_adder
+from calfit_host.analysis.cells import PointFollower, SphereFollower, column_adder, row_adder
 from calfit_host.analysis.curve import Curve, blocks
 from calfit_host.analysis.glitches import off_the_ellipsoid
 from calfit_host.analysis.settings import Settings
@@ -25,6 +25,7 @@ from calfit_host.wording import count_of, on_lines
 
 _CLIPPED = "clipped at a rail of the ADC"
 _SHORT_RUN, _LONGEST_RUN = 64, 4096  # rows
+_WORTH_COMPILING = 5000  # rows
 
 
 @dataclass(frozen=True)
@@ -107,12 +108,14 @@ def feed(fit: PointFit, samples: Samples) -> Fed:
     sphere = fit.recipe == "ellipsoid"
     follower = SphereFollower(fit) if sphere else PointFollower(fit) if fit.table else None
     accepted = np.ones(len(samples), dtype=bool)
-    parts = [part for part in (samples.x, samples.y, samples.weights) if part is not None]
+    given = (samples.x, samples.y, samples.weights)
+    ports = [part if part.ndim == 2 else part[:, None] for part in given if part is not None]
+    add = row_adder(fit) if follower and len(samples) >= _WORTH_COMPILING else fit.add
     with progress_bar("Fitting") as progress:
-        for singly in blocks(len(samples)) if follower else _add_columns(fit, parts):
-            values = zip(*(part[singly].tolist() for part in parts), strict=True)
+        for singly in blocks(len(samples)) if follower else _add_columns(fit, ports):
+            values = zip(*(port[singly].tolist() for port in ports), strict=True)
             for at, row in enumerate(values, singly.start):
-                accepted[at] = taken = fit.add(*row)
+                accepted[at] = taken = add(*row)
                 if follower and taken:
                     follower.follow()
             progress(singly.start, len(samples))
@@ -130,11 +133,11 @@ def feed(fit: PointFit, samples: Samples) -> Fed:
     return _pooled_points(rows, follower, fit.dropped) if follower else Fed(rows, rows)
 
 
-def _add_columns(fit: PointFit, parts: list[Floats]) -> Iterator[slice]:
+def _add_columns(fit: PointFit, ports: list[Floats]) -> Iterator[slice]:
     """Adds runs of rows at once, and between them yields those that must be added one by one.
     Where runs keep ending early, it tries less and less often.
     """
-    add, ports = column_adder(fit), [part.reshape(len(part), -1) for part in parts]
+    add = column_adder(fit)
     at, size, pause = 0, _SHORT_RUN, 1
     while at < len(ports[0]):
         done = add([port[at : at + size] for port in ports])
