@@ -10,11 +10,11 @@ from itertools import count
 
 from calfit import Model
 from calfit_host import logs
+from calfit_host.arguments import finite, whole
 from calfit_host.board import calibrations, sensor
 from calfit_host.board.connection import add_port
 from calfit_host.board.installation import connect_to_library
 from calfit_host.errors import UserError
-from calfit_host.logs.options import finite
 from calfit_host.logs.source import read_source
 from calfit_host.output.results import as_cell
 from calfit_host.wording import on_lines
@@ -28,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_port(parser)
     sensor.add_arguments(parser)
     parser.add_argument(
-        "--count", metavar="N", type=int, help="live readings to take (default: until Ctrl-C)"
+        "--count",
+        metavar="N",
+        type=whole(1, digits=9),
+        help="live readings to take (default: until Ctrl-C)",
     )
     parser.add_argument(
         "--invert", metavar="Y", type=finite, nargs="+", help="print the reading that gives each"
@@ -56,7 +59,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
     from calfit_host.analysis.curve import predictions
     from calfit_host.logs.matching import samples_for
 
-    samples = samples_for(model, args, read_source(args.log), has_output=False)
+    samples = samples_for(model, args, read_source(args.log), predicting=True)
     rows = list(zip(samples.lines.tolist(), samples.x.tolist(), strict=True))
     predicted = predictions(model, samples.x).tolist()
     _write([["line", *_header(samples.inputs, model)]])
@@ -69,8 +72,7 @@ def _from_log(model: Model, args: argparse.Namespace) -> None:
 
 
 def _live(args: argparse.Namespace) -> None:
-    on_board = calibrations.is_on_board(args.calibration, args.port)
-    from_file = None if on_board else calibrations.load_file(args.calibration)
+    from_file = calibrations.local(args.calibration, args.port)
     with connect_to_library(args.port) as board:
         model = from_file or calibrations.fetch(board, args.calibration)
         source = sensor.Sensor(board, args)

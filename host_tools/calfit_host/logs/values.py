@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from calfit_host.arrays import Floats, Ints
 from calfit_host.errors import UserError
-from calfit_host.logs.layout import is_data, width_of
+from calfit_host.logs.layout import is_data, is_unmeasured, width_of
 from calfit_host.logs.limits import MAX_VALUES, require_within
 from calfit_host.logs.log import Column, Log
 from calfit_host.logs.notes import Note
@@ -73,9 +74,8 @@ def read_values(
         if progress:
             progress(block.lines.stop, max(line_count, block.lines.stop))
     table, lines = np.concatenate(tables), np.concatenate(numbers)
-    codes = [Notation().parse(code) for code in missing if is_number(code)]
-    readings = table[:, : len(columns)]
-    readings[np.isin(readings, codes)] = math.nan
+    for readings, column in zip(table.T, columns, strict=False):
+        readings[np.isin(readings, list(_codes(missing, column)))] = math.nan
     if labels is None:
         first = min(column.index for column in columns)
         count, sure = summaries_in(table, lines, {line: row[:first] for line, row in last_rows})
@@ -91,6 +91,15 @@ def read_values(
         for remark, found in remarks.items()
     ]
     return Values(table, lines, tuple(notes))
+
+
+def _codes(missing: Sequence[str], column: Column) -> Iterator[float]:
+    """Each may be written with a decimal point, or as its column would have it."""
+    for code in filter(is_number, missing):
+        for notation in (Notation(), Notation(column.notation.decimal, column.notation.grouped)):
+            with suppress(CellError):
+                yield notation.parse(code)
+                break
 
 
 def _plain_table(log: Log, block: Block, columns: Sequence[Column]) -> Floats | None:
@@ -133,7 +142,7 @@ def _data_rows(
             continue
         if not (numbers_only and len(cells) == width and is_number(cells[0])):
             header = numeric_names and tuple(map(str.strip, cells)) == layout.names
-            if header or not is_data(cells, layout.numeric):
+            if header or not (is_data(cells, layout.numeric) or is_unmeasured(cells)):
                 _require_same_order(log, line, cells)
                 if width_of(cells):
                     remarks["Skipped {} with no sample"].append(line)
