@@ -2,7 +2,7 @@
 
 from calfit.derived.gauge import RUN, in_order, is_near_rail, is_rail
 from calfit.errors import CalibrationError
-from calfit.refusals import Verdict as Verdict
+from calfit.refusals import Verdict
 
 if False:
     from collections.abc import Callable, Sequence

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calfit import CalibrationError, Fit, Model, PointFit
-from calfit.derived import verdict as library
+from calfit import CalibrationError, Fit, Model, PointFit, refusals
 from calfit.derived.quadric import too_spread
+from calfit.derived.verdict import TYPED
 from calfit_host.analysis.cells import solved_elsewhere
 from calfit_host.analysis.choice import Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
@@ -93,7 +93,7 @@ def _reconsidered(
                 calibration, choice = other, replace(choice, passed=candidate)
                 break
     chosen = choice.chosen
-    few = len(calibration.points) <= library.TYPED or calibration.fed.cells is not None
+    few = len(calibration.points) <= TYPED or calibration.fed.cells is not None
     if few and not calibration.verdict.check:
         for candidate in (c for c in plain if c.terms < chosen.terms + chosen.transformed):
             with suppress(CalibrationError):
@@ -165,7 +165,7 @@ def _solve_recipe(
     """
     try:
         return fit.solve(tolerance=tolerance), Verdict()
-    except library.Verdict as failure:
+    except refusals.Verdict as failure:
         lines = tuple(int(points.lines[point.number - 1]) for point in failure.points)
         return fit.solve(force=True), Verdict(failure.check, failure.text, lines)
 
@@ -178,7 +178,7 @@ def _solve_sphere(fit: PointFit, rows: Samples) -> tuple[Model, Verdict]:
     lengths = np.linalg.norm(Curve.of(model).predict(rows.x), axis=1)
     model.notes["spread"] = f"{lengths.std() / lengths.mean():.5f}"
     if text := too_spread(float(model.notes["spread"]), len(rows.inputs)):
-        library.Verdict("agreed", text).record(model.notes)
+        refusals.Verdict("agreed", text).record(model.notes)
         return model, Verdict("agreed", text)
     return model, Verdict()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from calfit.derived import verdict as library
+from calfit import refusals
 from calfit_host.analysis import provenance
 from calfit_host.analysis.as_found import AsFound, Replaced, largest
 from calfit_host.analysis.assessment import Assessment, Findings, assess
@@ -32,7 +32,7 @@ def held_to(limits: Limits, calibration: Calibration) -> Calibration:
         return calibration
     if not (text := limits.failure(responses(calibration))):
         return calibration
-    library.Verdict("limits", text).record(calibration.model.notes)
+    refusals.Verdict("limits", text).record(calibration.model.notes)
     return replace(calibration, verdict=Verdict("limits", text))
 
 

@@ -14,8 +14,9 @@ Wanted = str | int | Sequence[str | int]
 _ID_NAME = re.compile(r"(.*[ _])?(id|idx|index)|unnamed: 0|#")
 _REMARK_NAME = re.compile(r"note|comment|remark|unnamed")
 _COUNTER_NAME = re.compile(
-    r"i|n|no\.?|nr\.?|num|number|row|line|seq|samples?|point|run|trial|(sample|row)[ _]?(no|#)\.?"
-    r"|(time|timestamp|millis|micros|ticks|uptime|elapsed|epoch|date)([ _(\[].*)?|t?_?[mu]s|t_s"
+    r"i|n|no\.?|nr\.?|num|number|row|line|seq|samples?|point|run|trial|t?_?[mu]s|t_s"
+    r"|(sample|row|reading|measurement)[ _]?(no|nr|num|number|#)\.?|secs?|seconds|minutes"
+    r"|(time|timestamp|millis|micros|ticks|uptime|elapsed|epoch|date)([ _(\[].*)?"
 )
 
 
