@@ -1,5 +1,7 @@
 """The ellipsoid recipe on part of a sphere, above all a compass that only turns flat."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -165,3 +167,21 @@ def test_signed_readings_that_were_read_as_unsigned_are_refused(bits):
     rows = tilted(-1, 0.005)[2].round() % (1 << bits)
     with pytest.raises(CalibrationError, match=f"from 0 to {(1 << bits) - 1}, as a signed number"):
         compass_of(rows).solve()
+
+
+@pytest.mark.parametrize(("offset", "rail"), [(1000, 2047), (-1400, -2048)])
+def test_an_axis_that_is_clipped_is_refused(offset, rail):
+    rows = (tilted(-1, 0.005)[2] + [offset, 0, 0]).round().clip(-2048, 2047)
+    assert rail in rows[:, 0]
+    with pytest.raises(CalibrationError, match="'mx' is clipped"):
+        compass_of(rows).solve()
+
+
+@pytest.mark.parametrize("tilts", [{2}, {1, 3}, {1, 2}], ids=["12", "14", "18"])
+@pytest.mark.parametrize("rest", [20, 100])
+def test_an_accelerometer_that_only_rests_in_poses_is_calibrated(tilts, rest):
+    poses = np.array([p for p in product((-1, 0, 1), repeat=3) if np.abs(p).sum() in tilts])
+    exact = 16384 * poses / np.linalg.norm(poses, axis=1, keepdims=True) + [500, -330, 820]
+    rows = np.random.default_rng(0).normal(np.repeat(exact, rest, axis=0), 50).round()
+    found = Ellipsoid.parameters(compass_of(rows).solve())
+    np.testing.assert_allclose(found["offset"], [500, -330, 820], atol=16384 / 200)

@@ -5,7 +5,7 @@ does not depend on the origin, makes that a linear fit of u' u on the other term
 """
 
 from calfit.derived import eigen
-from calfit.derived.double import ONE, ZERO, Double, System, dot, pack
+from calfit.derived.double import ONE, ZERO, Double, System, dot
 from calfit.derived.statistics import Statistics
 from calfit.errors import CalibrationError
 
@@ -16,9 +16,10 @@ LEAST_SAMPLES = 18  # so that glitches can be outvoted, and the checks have spar
 LEAST_COVERAGE = 0.25
 _MOST_SPREAD = 0.2  # of the corrected readings' lengths, relative to the radius
 _HARMLESS_SPREAD = 0.025  # below which glitches move the result by under 1 %
+_EXACT_SPREAD = 0.003  # below which a reading on a rail has done no harm
 _STEADIED = 250 * 250  # readings for a spread of 1, since its error falls by their root
 _MOST_BIAS = 0.1  # an ellipse's spread over its coverage, at which noise bends headings by a degree
-_MOST_PULL = 0.004  # as `_pull` gives it, at which noise bends directions by a degree or so
+_MOST_PULL = 0.008  # as `_pull` gives it, at which noise bends directions by about 2 degrees
 _MOST_DOUBT = 0.1  # the standard error of an entry of A
 _TURN = {
     2: "turn the board slowly through a whole circle or two, with both axes level, away from iron",
@@ -116,26 +117,30 @@ def too_spread(spread: float, axes: int) -> str:
     return text + ": start again, and " + _TURN[axes] if spread > _MOST_SPREAD else ""
 
 
-def _pull(statistics: Statistics, shape: Shape, spread: float) -> float:
+def _pull(values: "Snapshot", shape: Shape, spread: float) -> float:
     """Noise pulls an ellipsoid towards its readings' middle, however many there are: by about the
     spread squared, times the leverage that the centre has beyond that in a whole sphere.
     """
-    error = statistics.prediction_error(pack(shape.offset))[0] or 0
-    return statistics.samples * (error / float(shape.radius) ** 2 / 2) ** 2 - 2 * spread * spread
+    x, y, z = shape.centre
+    terms = ONE, x, y, z, x * x - z * z, y * y - z * z, x * y, x * z, y * z
+    solved = System(9, values.sum).solve(terms)
+    return spread * spread * (float(dot(terms, solved) * values.sum(0, 0)) - 1) if solved else 1
 
 
-def wrapped(values: "Snapshot") -> str:
-    """Why an axis that fills an unsigned register is refused, if there is one."""
+def out_of_range(values: "Snapshot", misfit: bool) -> str:
+    """Why an axis is refused that has wrapped round, or that ends on a rail and is a `misfit`."""
     cells, record = values.cells, values.record
-    for name, low, high in zip(values.basis.inputs, record.low, record.high):
-        top = 1024
-        while top < cells[high]:
+    for name, first, last in zip(values.basis.inputs, record.low, record.high):
+        low, high, top = cells[first], cells[last], 1024
+        while top < max(high, -low):
             top *= 2
-        if cells[low] >= 0 and cells[high] - cells[low] > 0.98 * top:
+        if low >= 0 and high - low > 0.98 * top:
             return (
                 f"'{name}' runs from 0 to {top - 1}, as a signed number does that is read as"
                 " unsigned: read it as signed, or widen the sensor's range"
             )
+        if misfit and (low == -top or high == top - 1):
+            return f"'{name}' is clipped at an end of its range: lower the sensor's gain"
     return ""
 
 
@@ -149,6 +154,8 @@ def judge(
     """
     statistics, axes = Statistics(values), len(values.basis.inputs)
     spread = statistics.exact_rmse(0) / (shape.radius * shape.radius * 2)
+    if text := out_of_range(values, spread > _EXACT_SPREAD):
+        return spread, "unclipped", text
     if text := too_spread(float(spread), axes):
         return spread, "agreed", text
     if spread > _HARMLESS_SPREAD and spread > 3 * usual:
@@ -165,7 +172,7 @@ def judge(
     if axes == 2:
         biased = spread > covered * _MOST_BIAS
     else:
-        biased = _pull(statistics, shape, float(spread)) > _MOST_PULL
+        biased = _pull(values, shape, float(spread)) > _MOST_PULL
     if biased:
         text = f"the lengths spread by {100 * float(spread):.1f} %, too much for a coverage of "
         return spread, "determined", text + f"{float(covered):.2f}: " + _TURN[axes]

@@ -144,6 +144,7 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
         with do.below(record.samples, do.number(2 * LOOKAHEAD)):  # too few to span the sphere
             do("divide", step, usual, do.number(4))
             do("max", margin, margin, step)
+        _allow_for_poses(do, state, span, margin)
         compare()
         do.distance(longest, x, queue[:axes], work)
         for at in range(0, axes * (_GLITCHES - 1), axes):
@@ -153,6 +154,23 @@ def _drop_outlier(do: "Script", state: "State", x: range, span: int) -> None:
         do("multiply", usual, usual, usual)
         with do.when(outside):
             do.require(usual, longest, 0)
+
+
+def _allow_for_poses(do: "Script", state: "State", span: int, margin: int) -> None:
+    """A sensor that leaps from one rest to the next follows no path, and its first poses are far
+    apart. The sign is a long stride, while most of the readings kept are those of its first rest.
+    """
+    stride, limit = do.memory.take(2)
+    do("subtract", limit, state.record.samples, do.number(_GLITCHES))
+    do("divide", limit, limit, do.number(2))
+    do("min", limit, limit, do.number(LOOKAHEAD))
+    for _ in range(2):  # to the weight of so many readings
+        do("multiply", limit, limit, span)
+    with do.below(state.record.sums[0], limit):
+        do("sqrt", stride, state.stride)
+        do("divide", limit, span, do.number(3 * len(state.last_good)))
+        with do.below(limit, stride):
+            do("add_product", margin, stride, do.number(2.5))
 
 
 def _drop_detour(do: "Script", state: "State", x: range, span: int) -> None:
@@ -171,8 +189,10 @@ def _drop_detour(do: "Script", state: "State", x: range, span: int) -> None:
                 do.distance(back, state.queue[len(x) * later :][: len(x)], state.last_good, work)
                 do("add", back, back, back)
                 do.require(back, leap, 0)
-        # The square of the usual stride, which follows a longer one at once.
-        do("multiply", state.stride, state.stride, do.number(7 / 8))
+        # The square of the usual stride, which follows a longer one at once, and outlasts a rest.
+        do("multiply", back, leap, do.number(16 * 16))
+        with do.below(state.stride, back):
+            do("multiply", state.stride, state.stride, do.number(7 / 8))
         do("max", state.stride, state.stride, leap)
     do("copy", state.last_good, x)
 

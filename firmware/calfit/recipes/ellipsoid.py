@@ -145,7 +145,7 @@ class Ellipsoid(PointFit):
             raise quadric.undetermined(axes)
         coverage, _, text = quadric.coverage(values)
         verdict = Verdict("determined" if text else "", text)
-        if text := quadric.wrapped(values):
+        if text := quadric.out_of_range(values, False):
             verdict = Verdict("unclipped", text)
         try:
             shape = quadric.Shape(values)
