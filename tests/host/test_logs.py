@@ -328,11 +328,6 @@ def test_a_name_that_two_columns_share_asks_for_a_position(read):
         read(CLEAN.replace("temp", "raw"), "raw")
 
 
-@pytest.mark.parametrize("name", ["Seconds", "reading_no", "Measurement #"])
-def test_a_rising_time_or_counter_is_no_input(read, name):
-    assert read(f"{name},raw,grams\n1,10,0\n2,20,1\n4,40,3\n").inputs == ("raw",)
-
-
 def test_the_choice_and_the_skipped_rows_are_reported(read):
     content = "id,raw,grams\n1,10,0\n2,,1\nrebooting\n3,30,NaN\n4,40,3\n"
     samples = read(content)

@@ -63,3 +63,9 @@ def test_two_logs_that_lack_different_rows_are_refused(gap, fitted):
     refusal = calfit("fit", *two_logs(gap, 5, 195)).refusal
     assert "x.txt, line 8, would be paired with y.txt, line 7" in refusal
     assert fitted(*two_logs(gap, 5, 5))["coefficients"][0] == approx([0, 2], abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["Seconds", "reading_no", "Measurement #"])
+def test_a_rising_time_or_counter_is_no_input(name):
+    Path("log.csv").write_text(f"{name},raw,grams\n1,10,0\n2,20,1\n4,40,3\n5,70,6\n")
+    assert "Chose -x raw -y grams" in calfit("fit", "log.csv").output

@@ -281,3 +281,34 @@ def test_a_discharge_logged_in_whole_percent_makes_a_table(write_log, noise):
     log = write_log(volts=volts + noise(0, 0.001, 600), percent=left.round())
     model = saved(log, "--recipe", "table")
     assert [model.predict(value) for value in volts] == pytest.approx(left, abs=1)
+
+
+def test_a_sweep_in_coarse_steps_is_told_to_fit_its_rows(write_log, noise):
+    celsius = np.linspace(12, 28, 800)
+    log = write_log(raw=500 + 10 * celsius + noise(0, 0.5, 800), celsius=celsius.round())
+    assert "is only rounded, log it more finely, or give --no-pool" in refused(log)
+    assert saved(log, "--no-pool").predict([750]) == pytest.approx(25, abs=0.1)
+
+
+def test_standards_weighted_by_their_inverse_squares_determine_a_line(write_log, noise):
+    ppm = np.array([1, 2, 5, 10, 20, 50, 100.0])
+    log = write_log(raw=(5 + 30 * ppm) * (1 + noise(0, 0.003, 7)), ppm=ppm, w=ppm**-2)
+    model = saved(log, "-x", "raw", "-y", "ppm", "--weights", "w")
+    assert model.predict(2405) == pytest.approx(80, abs=0.5)
+
+
+def test_a_prior_does_not_excuse_a_forgotten_weight(stepped, write_log):
+    saved(stepped(counts(GRAMS), GRAMS)).save("factory.cal")
+    Path("out.cal").unlink()
+    prior = "--prior", "factory.cal", "--ridge", 0.001
+    assert "since the prior" in refused(write_log(raw=[8100, 8103], grams=[0, 1000]), *prior)
+    result = calfit("fit", stepped(counts([0, 1030]), [0, 1000]), *prior)
+    assert "bend" not in result.output
+
+
+def test_auto_takes_a_transform_before_a_polynomial_that_it_beats(write_log, noise):
+    water = np.repeat(np.arange(0, 60, 10), READINGS)
+    raw = 1200 + 1800 * np.exp(-water / 22) + noise(0, 8, len(water))
+    shown = calfit("fit", write_log(raw=raw.round(), water=water), "--auto").output
+    assert re.search(r"y ~ 1/x \+ 1/x\^2 .* chosen", shown)
+    assert "chose the simplest that passes the verdict" in shown

@@ -243,3 +243,10 @@ def test_a_model_a_fit_and_statistics_print_what_they_are(target):
         "grams: rmse 32400",
         "True",
     ]
+
+
+@pytest.mark.parametrize("text", ["litres = pi * 0.25 * h", "y = 2 * e^x"])
+def test_a_formula_does_not_take_a_constant_for_an_input(text):
+    with pytest.raises(CalibrationError, match="knows no pi or e"):
+        Model.from_formula(text)
+    assert Model.from_formula("y = 2 * e").predict(3) == 6

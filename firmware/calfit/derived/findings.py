@@ -29,7 +29,8 @@ FINDINGS = {
         "unclipped",
         "",
         "the reading is clipped at {0}, which this fit cannot do without: take references within"
-        " the sensor's range, or lower its gain",
+        " the sensor's range, or lower its gain. If it truly reads exactly that, as a pulse counter"
+        " at rest reads 0, force it",
     ),
     "moving": (
         "settled",
@@ -42,6 +43,13 @@ FINDINGS = {
         "",
         "the reading drifted one way from the first point on, by {1:.3g} in {2}: let the sensor"
         " warm up, and start again",
+    ),
+    "coarse": (
+        "settled",
+        "",
+        "the reading drifts by a whole step, of {1:.3g} in {2}, at each reference. If the reference"
+        " was creeping and is only rounded, log it more finely, or give --no-pool (pool=False). If"
+        " it was held, wait for the sensor to settle",
     ),
     "unsteady": (
         "settled",
@@ -99,6 +107,12 @@ FINDINGS = {
         "degree",
         "the points do not agree with the fit, which misses {1} by up to {2:.3g}. Check {0} for a"
         " wrong reference; if the sensor is curved, raise the degree, with more points than terms",
+    ),
+    "prior": (
+        "agreed",
+        "",
+        "the fit misses {1} by up to {2:.3g}. Check {0} for a wrong reference; if the sensor has"
+        " changed that much since the prior, lower the ridge, or calibrate afresh",
     ),
     "unlisted": (
         "agreed",

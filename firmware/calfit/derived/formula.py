@@ -20,7 +20,12 @@ def known_curve(text: str, inputs: "Any", ranges: "Any") -> Snapshot:
         raise CalibrationError(
             "only the output's name can stand before '=': solve the formula for it"
         )
-    inputs = names(names_in(expression) or "x" if inputs is None else inputs, "x")
+    found = names_in(expression)
+    if inputs is None and ("pi" in found or ("e" in found and "e^" in expression)):
+        raise CalibrationError(
+            "a formula knows no pi or e: write the number or exp(x), or list it among the inputs"
+        )
+    inputs = names(found or "x" if inputs is None else inputs, "x")
     basis = describe(inputs, output, "0+(" + expression + ")", [])
     if basis.terms != [(len(inputs),)]:
         raise CalibrationError("the formula's parentheses do not match")

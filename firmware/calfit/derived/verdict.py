@@ -13,7 +13,6 @@ if False:
     Check = Callable[[Curve, list[Point], Refit | None, float | None], None]
 
 TYPED = 30  # points; more than this without such runs are a scattered log
-SWEEP = 50  # points, from which their steps are 2 % of the span or less
 
 
 def judge(
@@ -73,10 +72,18 @@ def over_tolerance(
 
 def check_points(curve: "Curve", points: "list[Point]", scattered: bool = False) -> None:
     """Raises a verdict unless each point was well taken, whatever the curve makes of them."""
-    if curve.samples >= SWEEP and _swept(curve, points):  # a ramp's scatter is no sign of spikes
-        _steady(curve, [point for point in points if point.drift[0] ** 2 <= 6 * point.variance[0]])
-    else:
+    try:
         _settled(curve, points)
+    except Verdict:
+        from calfit.derived.sweeps import SWEEP, step_of_sweep, without_ramps
+
+        step = step_of_sweep(curve, points)
+        if not step:
+            raise
+        if step * SWEEP > 1:
+            raise failed("coarse", curve, (), step * curve.spans[0], curve.outputs[0])
+        _steady(curve, without_ramps(points))
+    else:
         _steady(curve, points)
     if not scattered:
         _resolved(curve, points)
@@ -94,7 +101,7 @@ def check_fit(
     in_the_field = "forgetting" in curve.options or "prior" in curve.options
     check_points(curve, points, scattered)
     if "prior" not in curve.options and (measured or "ridge" not in curve.options):
-        _determined(curve)
+        _determined(curve, points)
     if scattered or len(points) < curve.samples:
         from calfit.derived.scattered import explained
 
@@ -102,7 +109,7 @@ def check_fit(
         if failure:
             raise failed(failure[0], curve, *failure[1:])
     _within(curve, points, tolerance)
-    if tolerance is None and not (scattered or in_the_field):
+    if tolerance is None and not (scattered or "forgetting" in curve.options):
         _agreed(curve, points)
     _monotonic(curve, points)
 
@@ -148,18 +155,6 @@ def _at_rails(curve: "Curve", points: "list[Point]") -> "list[Point]":
                     there += [point] * is_near_rail(value, variance**0.5)
             suspects += [point for point in there if point not in suspects]
     return suspects
-
-
-def _swept(curve: "Curve", points: "list[Point]") -> bool:
-    """Whether the references creep, and are only rounded into small steps. A point's readings
-    then rightly drift by one step.
-    """
-    along = squares = 0.0
-    for before, point, after in zip(points, points[1:], points[2:]):
-        step = (after.y[0] - before.y[0]) / (after.number - before.number) / curve.spans[0]
-        drift = sum(curve.effects(point, lambda lane: point.drift[lane])[0])  # noqa: B023
-        along, squares = along + step * drift / curve.spans[0], squares + step * step
-    return along > 0.6 * squares and squares * SWEEP * SWEEP < len(points)
 
 
 def _settled(curve: "Curve", points: "list[Point]") -> None:
@@ -239,10 +234,16 @@ def _probes(curve: "Curve") -> "list[Sequence[float]] | map[Sequence[float]]":
     return map(probe, range(min(count, 256)))
 
 
-def _determined(curve: "Curve") -> None:
+def _determined(curve: "Curve", points: "list[Point]") -> None:
     low = curve.low[: len(curve.inputs)]
-    weight = curve.weight / curve.samples if "weighted" in curve.options else 1
-    where = max(_probes(curve), key=lambda offsets: curve.at(low, offsets)[1])
+    where, weight = max(_probes(curve), key=lambda offsets: curve.at(low, offsets)[1]), 1.0
+
+    def distance(point: "Point") -> float:
+        lanes = zip(point.x, low, where, curve.ranges)
+        return float(sum(abs(x - start - offset) / (size or 1) for x, start, offset, size in lanes))
+
+    if "weighted" in curve.options:  # compare with a point nearby, which may rightly count little
+        weight = min(points, key=distance).weight if points else curve.weight / curve.samples
     if curve.at(low, where)[1] * weight <= 100:
         return
     place = ", ".join(f"{name} = {a + b:.4g}" for name, a, b in zip(curve.inputs, low, where))
@@ -257,7 +258,7 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
     """With h as a point's leverage, leaving it out would miss it by its miss / (1 - h). That holds
     for the output as it was fitted, so `squares` and `blame` are in those units.
     """
-    spare = curve.samples - curve.size
+    spare, leaning = curve.samples - curve.size, "prior" in curve.options
     for at, span in enumerate(curve.spans):
         rows, failed, squares = [], False, 0.0
         for point in points:
@@ -273,7 +274,7 @@ def _agreed(curve: "Curve", points: "list[Point]") -> None:
             stretch = curve.stretch(point)
             share = (miss / stretch) ** 2 / (free or 1)
             beyond = abs(miss) - 4 * max(error, noise)
-            failed = failed or beyond > (1 / 50 if point.count >= RUN else 1 / 20)
+            failed = failed or beyond > (1 / 20 if leaning or point.count < RUN else 1 / 50)
             if free > 1 / 4096:
                 # A reference may be 0.3 % of the span out, which leaving it out magnifies too.
                 limit = 1 / 20 if point.count >= RUN else 1 / 10
@@ -302,7 +303,7 @@ def _disagreement(
 ) -> Verdict:
     """`alone` says that the others agree once the culprit is left out."""
     span, name, spare = curve.spans[at], curve.outputs[at], curve.samples - curve.size
-    if alone and spare > 1:
+    if alone and spare > 1 and "prior" not in curve.options:
         miss, _, free, point = culprit
         places = 2 - int(f"{span:e}".split("e")[1])
         value = round(point.y[at] + miss * span / (free or 1), places)
@@ -310,7 +311,8 @@ def _disagreement(
         return failed("odd end" if outer else "odd", curve, [point], name, value)
     rows.sort(key=lambda row: (-round(1000 * abs(row[0]) / (row[2] or 1)), row[3].number))
     worst = [row[3] for row in rows[:3]]
-    return failed("misfit", curve, worst, name, max(abs(row[0]) for row in rows) * span)
+    finding = "prior" if "prior" in curve.options else "misfit"
+    return failed(finding, curve, worst, name, max(abs(row[0]) for row in rows) * span)
 
 
 def _monotonic(curve: "Curve", points: "list[Point]") -> None:

@@ -11,7 +11,7 @@ from calfit import CalibrationError, Fit, Model, PointFit, refusals
 from calfit.derived.quadric import too_spread
 from calfit.derived.verdict import TYPED
 from calfit_host.analysis.cells import solved_elsewhere
-from calfit_host.analysis.choice import Choice, choose, curve_for
+from calfit_host.analysis.choice import Candidate, Choice, choose, curve_for
 from calfit_host.analysis.curve import Curve
 from calfit_host.analysis.feeding import Fed, empty_fit, feed, prepared
 from calfit_host.analysis.folds import levels_of, triangle_of
@@ -84,9 +84,14 @@ def _reconsidered(
     verdict, chosen = calibration.verdict, choice.chosen
     plain = [c for c in choice.candidates if not (c.transformed or c.settings.ridge)]
     # Of the many transforms only the best may stand in, or one would pass by chance.
-    others = plain + ([choice.rival] if choice.rival else [])
+    rival = choice.rival
+
+    def rank(candidate: Candidate) -> tuple[bool, bool]:
+        beaten = rival and candidate.terms >= rival.terms and candidate.error > rival.error
+        return candidate.turns, bool(beaten)
+
     if verdict.remedy == "degree":
-        for candidate in sorted(others, key=lambda candidate: candidate.turns):
+        for candidate in sorted(plain + ([rival] if rival else []), key=rank):
             with suppress(CalibrationError):
                 if candidate is chosen or (other := solved(candidate.settings)).verdict.check:
                     continue

@@ -112,7 +112,7 @@ def _curved(problem: Problem, output: int, misses: Floats) -> Iterator[str]:
     degree = max(map(len, basis.terms)) + 2
     for name, x in zip(points.inputs, points.x[::step].T, strict=True):
         x = points.y[::step, output] if by_level else x
-        if freedom < 1 or not np.ptp(x):
+        if freedom < 1 or not np.ptp(x) or len(np.unique(points.y[::step, output])) < 3:
             continue
         powers = np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, degree)
         bent, straight = (_unexplained(part, misses) for part in (powers, powers[:, :2]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from calfit.derived.gauge import RUN
-from calfit.derived.verdict import SWEEP
+from calfit.derived.sweeps import SWEEP
 from calfit_host.analysis.folds import levels_of
 from calfit_host.arrays import Floats, Ints, Mask
 from calfit_host.errors import UserError

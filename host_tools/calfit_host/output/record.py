@@ -131,10 +131,11 @@ def _comparison(choice: Choice) -> Section:
         for c in choice.candidates
         if c in shown.values()
     ]
+    why = "passes the verdict" if choice.passed else "is within the noise of the best"
     return Section(
         "Models compared",
         [["model", *(f"held-out RMSE of {name}" for name in choice.measured), ""], *rows],
-        [f"Held out {choice.held_out}; chose the simplest that is within the noise of the best."],
+        [f"Held out {choice.held_out}; chose the simplest that {why}."],
     )
 
 
