@@ -33,23 +33,25 @@ class Point:
     """
 
     def __init__(self, number: int, cells: "array[float]", inputs: int, outputs: int) -> None:
-        self.number, self._cells = number, cells
-        self._inputs, self._columns = inputs, inputs + outputs
-        self._lanes = (len(cells) - 1) // 2 - inputs
+        self._cells, self._counts = cells, number << 10 | inputs << 4 | outputs  # in one word
 
     def __getattr__(self, name: str) -> "Any":
-        """A board has no room for 64 points with an attribute for each part."""
-        cells, inputs, columns = self._cells, self._inputs, self._columns
+        """A board has no room for a table's points if each has more than two attributes."""
+        cells, counts = self._cells, self._counts
+        inputs = counts >> 4 & 63
+        columns, lanes = inputs + (counts & 15), (len(cells) - 1) // 2 - inputs
+        if name == "number":
+            return counts >> 10
         if name == "count":
             return int(cells[0])
         if name == "weight":
-            return cells[self._lanes] if self._lanes > columns else 1
+            return cells[lanes] if lanes > columns else 1
         if name == "x":
             return cells[1 : 1 + inputs]
         if name == "y":
             return cells[1 + inputs : 1 + columns]
         if name == "drift":
-            return cells[1 + self._lanes : 1 + self._lanes + columns]
+            return cells[1 + lanes : 1 + lanes + columns]
         if name == "variance":
             return cells[-2 * inputs : -inputs]
         if name == "doubt":
