@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 # Idle threads of the linear algebra spin, which would count as processor time.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 CALFIT = [sys.executable, "-m", "calfit_host"]
 # In a process of its own: a child's peak memory counts what its parent held when it started.

@@ -1,6 +1,5 @@
 """`--port sim`: MicroPython's unix port behind a pseudo-terminal, with a folder for its flash."""
 
-import asyncio
 import os
 import re
 import select
@@ -50,6 +49,8 @@ def _is_recent(program: str) -> bool:
 
 
 def _install(prefix: Path) -> None:
+    import asyncio
+
     import rattler
 
     async def fetch(target: Path) -> None:
