@@ -79,7 +79,8 @@ def time_fit(fit, source, data=None, weight=None):
 
 
 def linear(size, source):
-    return time_fit(Fit(size - 1), source)
+    data = flat(source, SAMPLES * (size - 1)), flat(source, SAMPLES, 6000)  # while there is room
+    return time_fit(Fit(size - 1), source, data)
 
 
 def add_only(size, source):
