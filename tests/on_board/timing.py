@@ -59,10 +59,10 @@ def measure(function, xs, ys, per=1):
     return [mean / per, (max(times) - idle / calls) / per, heap]
 
 
-def time_fit(fit, source, data=None, weight=None):
+def time_fit(fit, source, data=None, weight=None, rows=SAMPLES):
     empty, model = fit.memory.read(fit.state.cells), fit.new_model()
     inputs, outputs = len(fit.basis.inputs), len(fit.basis.outputs)
-    xs, ys = data or (flat(source, SAMPLES * inputs), flat(source, SAMPLES * outputs, 6000))
+    xs, ys = data or (flat(source, rows * inputs), flat(source, rows * outputs, 6000))
     x_rows, y_rows = pieces(xs, inputs), pieces(ys, outputs)
     add = fit.add if weight is None else lambda x, y: fit.add(x, y, weight)
     result = {"add": measure(add, x_rows, y_rows)}
@@ -79,8 +79,7 @@ def time_fit(fit, source, data=None, weight=None):
 
 
 def linear(size, source):
-    data = flat(source, SAMPLES * (size - 1)), flat(source, SAMPLES, 6000)  # while there is room
-    return time_fit(Fit(size - 1), source, data)
+    return time_fit(Fit(size - 1), source, rows=SAMPLES if size < 32 else 2 * BLOCK)  # for room
 
 
 def add_only(size, source):
