@@ -129,6 +129,7 @@ class Operator(Keyboard):
         return super().readline()
 
 
+@pytest.mark.slow
 def test_a_sensor_with_several_axes_and_outputs(relay):
     steps = [((0, 0), "1 2"), ((10, 0), "21 2"), ((0, 10), "1 -8"), ((10, 10), "21 -8")]
     options = ("--sensor", "driver:read", "--outputs", "u,v")
@@ -136,6 +137,7 @@ def test_a_sensor_with_several_axes_and_outputs(relay):
     assert stored(port=relay.port).predict((5, 5)) == pytest.approx([11, -3])
 
 
+@pytest.mark.slow
 def test_a_recipe_compensates_a_scale_for_temperature_and_can_be_resumed(relay):
     steps = [((800 + g * (40 + t) + 3 * t, t), g) for t in (10, 30) for g in (0, 100, 200)]
     start = ("--sensor", "driver:read", "--recipe", "load-cell", "--log", "a.log")
@@ -147,6 +149,7 @@ def test_a_recipe_compensates_a_scale_for_temperature_and_can_be_resumed(relay):
     assert model.predict(steps[4][0]) == pytest.approx(100)
 
 
+@pytest.mark.slow
 def test_two_cells_under_a_platform_are_calibrated_and_stay_two_when_resumed(relay):
     loads = [(0, 0), (80, 20), (20, 80), (100, 100)]
     steps = [((500 + 21 * a, 19 * b - 300), a + b) for a, b in loads]
