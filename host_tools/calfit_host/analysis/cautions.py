@@ -107,12 +107,15 @@ def _curved(problem: Problem, output: int, misses: Floats) -> Iterator[str]:
     points, basis = problem.points, problem.curve.basis
     step = len(points) // _STUDIED_ROWS + 1
     freedom, misses = problem.freedom / step - 2, misses[::step]
+    references = points.y[::step, output]
+    if freedom < 1 or len(np.unique(references)) < 3:
+        return
     # Within one level a reading's noise is its residual, so there the reference stands in for it.
     by_level = problem.folds.kind == REFERENCE_LEVELS and len(points.inputs) == 1
     degree = max(map(len, basis.terms)) + 2
     for name, x in zip(points.inputs, points.x[::step].T, strict=True):
-        x = points.y[::step, output] if by_level else x
-        if freedom < 1 or not np.ptp(x) or len(np.unique(points.y[::step, output])) < 3:
+        x = references if by_level else x
+        if not np.ptp(x):
             continue
         powers = np.polynomial.legendre.legvander(2 * (x - x.min()) / np.ptp(x) - 1, degree)
         bent, straight = (_unexplained(part, misses) for part in (powers, powers[:, :2]))
